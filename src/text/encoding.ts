@@ -1,0 +1,38 @@
+// The one place where bytes become text, and text becomes bytes again.
+import { isUtf8 } from 'node:buffer';
+import { t } from '@vscode/l10n';
+import chardet from 'chardet';
+import iconv from 'iconv-lite';
+import { UserError } from '../platform/errors.ts';
+
+export interface TextFormat {
+  encoding: string;
+  bom: boolean;
+}
+
+export interface DecodedText extends TextFormat {
+  /** Without the byte order mark. */
+  text: string;
+}
+
+export const PLAIN_UTF8: TextFormat = { encoding: 'UTF-8', bom: false };
+
+const BOM = '\uFEFF';
+
+/** The text that these bytes hold, or nothing if they are binary. */
+export function decodeText(bytes: Uint8Array): DecodedText | undefined {
+  const encoding = isUtf8(bytes) ? PLAIN_UTF8.encoding : chardet.detect(bytes);
+  if (encoding === null || !iconv.encodingExists(encoding)) return undefined;
+  const text = iconv.decode(bytes, encoding, { stripBOM: false });
+  if (text.includes('\0')) return undefined;
+  const bom = text.startsWith(BOM);
+  return { text: bom ? text.slice(1) : text, encoding, bom };
+}
+
+/** Refuses text that would not read back the same. */
+export function encodeText(text: string, { encoding, bom }: TextFormat): Uint8Array {
+  const bytes = iconv.encode(bom ? BOM + text : text, encoding);
+  if (iconv.decode(bytes, encoding, { stripBOM: bom }) === text) return bytes;
+  const lost = Array.from(text).find((char) => iconv.decode(iconv.encode(char, encoding), encoding) !== char);
+  throw new UserError(t('The file is encoded as {0}, which has no "{1}".', encoding, lost ?? ''));
+}
