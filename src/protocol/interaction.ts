@@ -1,7 +1,14 @@
 // What the agent asks of the user, and the answers.
 import { z } from 'zod';
 
-export const PermissionMode = z.enum(['default', 'acceptEdits', 'plan', 'dontAsk', 'auto', 'bypassPermissions']);
+export const PermissionMode = z.enum([
+  'default',
+  'acceptEdits',
+  'plan',
+  'dontAsk',
+  'auto',
+  'bypassPermissions',
+]);
 export type PermissionMode = z.infer<typeof PermissionMode>;
 
 export const Effort = z.enum(['low', 'medium', 'high', 'xhigh', 'max']);
@@ -17,7 +24,10 @@ export type Todo = z.infer<typeof Todo>;
 export const Question = z.object({
   question: z.string().min(1),
   header: z.string(),
-  options: z.array(z.object({ label: z.string().min(1), description: z.string() })).min(2).max(4),
+  options: z
+    .array(z.object({ label: z.string().min(1), description: z.string() }))
+    .min(2)
+    .max(4),
   multiSelect: z.boolean().default(false),
 });
 export type Question = z.infer<typeof Question>;
@@ -48,7 +58,13 @@ export const Ask = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('questions'), questions: z.array(Question) }),
   z.object({ kind: z.literal('plan'), plan: z.string() }),
   /** A yes-or-no question, such as whether to go on past the step limit. */
-  z.object({ kind: z.literal('confirm'), text: z.string(), details: z.array(z.string()), yes: z.string(), no: z.string() }),
+  z.object({
+    kind: z.literal('confirm'),
+    text: z.string(),
+    details: z.array(z.string()),
+    yes: z.string(),
+    no: z.string(),
+  }),
 ]);
 export type Ask = z.infer<typeof Ask>;
 
