@@ -1,4 +1,9 @@
-import type { ContentBlockParam, MessageParam, StopReason, ToolUnion } from '@anthropic-ai/sdk/resources/messages';
+import type {
+  ContentBlockParam,
+  MessageParam,
+  StopReason,
+  ToolUnion,
+} from '@anthropic-ai/sdk/resources/messages';
 import { UserError } from '../platform/errors.ts';
 import type { Effort } from '../protocol/interaction.ts';
 import type { RateLimit, Usage } from '../protocol/usage.ts';
@@ -52,12 +57,15 @@ export interface ModelReply {
   /** Why the model refused, if it said. */
   stopDetails?: string;
   usage: Usage;
+  /** The size of the conversation with this reply. Less than `usage` adds up to when a paused turn was resumed. */
+  contextTokens?: number;
   rateLimits: RateLimit[];
 }
 
 /** A request that failed for good. */
 export class ModelError extends UserError {
-  readonly kind: 'authentication' | 'unreachable' | 'promptTooLong' | 'thinkingMismatch' | 'unavailable' | 'rejected';
+  readonly kind:
+    'authentication' | 'unreachable' | 'promptTooLong' | 'thinkingMismatch' | 'unavailable' | 'rejected';
   /** For `promptTooLong`, when the server gave them. */
   readonly tokens?: { sent: number; limit: number };
 
@@ -70,7 +78,11 @@ export class ModelError extends UserError {
 
 export interface Model {
   /** Retries by itself. Resolves, never rejects, when aborted. */
-  respond(request: ModelRequest, signal: AbortSignal, onEvent?: (event: ModelEvent) => void): Promise<ModelReply>;
+  respond(
+    request: ModelRequest,
+    signal: AbortSignal,
+    onEvent?: (event: ModelEvent) => void,
+  ): Promise<ModelReply>;
   /** From the Models API where there is one, else from what is known of the id. Never rejects. */
   describe(id: string): Promise<ModelInfo>;
   list(): Promise<ModelInfo[]>;

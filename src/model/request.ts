@@ -1,0 +1,107 @@
+import type {
+  MessageCreateParamsStreaming,
+  TextBlockParam,
+  ThinkingConfigParam,
+} from '@anthropic-ai/sdk/resources/messages';
+import { Effort } from '../protocol/interaction.ts';
+import { markForCache } from './cache-marks.ts';
+import type { Traits } from './catalog.ts';
+import { fitMedia } from './media.ts';
+import type { ModelRequest } from './model.ts';
+
+const DEFAULT_MAX_TOKENS = 64_000;
+const MIN_THINKING_BUDGET = 1024;
+const MAX_THINKING_BUDGET = 16_000;
+/** What a small job gets on top of its own limit when the model cannot stop thinking. */
+const THINKING_ROOM = 2048;
+
+/** What a request can do without, and how a server that refuses it names it. */
+const EXTRAS = {
+  hourCache: /\bttl\b/i,
+  cache: /cache_control/i,
+  effort: /output_config|effort/i,
+  summaries: /\bdisplay\b/i,
+  thinking: /thinking/i,
+};
+export type Extra = keyof typeof EXTRAS;
+
+/** The next thing to leave out, given the server's complaint about a request. */
+export function refusedExtra(
+  complaint: string,
+  sent: MessageCreateParamsStreaming,
+  without: ReadonlySet<Extra>,
+) {
+  const wasSent: Record<Extra, unknown> = {
+    hourCache: true,
+    cache: true,
+    effort: sent.output_config,
+    summaries: sent.thinking,
+    // A complaint about a message is about a thinking block, not the setting.
+    thinking: sent.thinking && !/messages\.\d/.test(complaint),
+  };
+  return (Object.keys(EXTRAS) as Extra[]).find(
+    (extra) => wasSent[extra] && !without.has(extra) && EXTRAS[extra].test(complaint),
+  );
+}
+
+function thinkingFor(
+  small: boolean,
+  traits: Traits,
+  maxTokens: number,
+  summaries: boolean,
+): ThinkingConfigParam | undefined {
+  if (small) return traits.canDisableThinking ? { type: 'disabled' } : undefined;
+  if (traits.thinking === 'adaptive')
+    return { type: 'adaptive', ...(summaries && { display: 'summarized' }) };
+  const budget = Math.min(MAX_THINKING_BUDGET, Math.floor(maxTokens / 2));
+  if (traits.thinking === 'none' || budget < MIN_THINKING_BUDGET) return undefined;
+  return { type: 'enabled', budget_tokens: budget };
+}
+
+/** The highest level that the model has, up to the one asked for. */
+function effortFor(wanted: Effort | undefined, { efforts }: Traits): Effort | undefined {
+  if (!wanted) return undefined;
+  return Effort.options
+    .slice(0, Effort.options.indexOf(wanted) + 1)
+    .findLast((level) => efforts.includes(level));
+}
+
+export function buildRequest(
+  request: ModelRequest,
+  traits: Traits,
+  without: ReadonlySet<Extra>,
+): MessageCreateParamsStreaming {
+  const { small = false } = request;
+  const room = small && traits.thinking === 'adaptive' && !traits.canDisableThinking ? THINKING_ROOM : 0;
+  const maxTokens = Math.min((request.maxTokens ?? DEFAULT_MAX_TOKENS) + room, traits.maxOutput);
+  const thinking = thinkingFor(small, traits, maxTokens, !without.has('summaries'));
+  const effort = effortFor(small ? 'low' : request.effort, traits);
+
+  const plain = {
+    system: request.system
+      .filter((text) => text.trim())
+      .map((text): TextBlockParam => ({ type: 'text', text })),
+    messages: fitMedia(request.messages, traits.maxImages),
+  };
+  const { system, messages } =
+    small || without.has('cache')
+      ? plain
+      : markForCache(plain.system, plain.messages, !without.has('hourCache'));
+
+  return {
+    model: traits.id,
+    max_tokens: maxTokens,
+    stream: true,
+    ...(thinking && !without.has('thinking') && { thinking }),
+    ...(effort && !without.has('effort') && { output_config: { effort } }),
+    ...(request.tools.length > 0 && { tools: request.tools }),
+    ...(system.length > 0 && { system }),
+    messages,
+  };
+}
+
+/** Replaces half characters, which the API refuses. `JSON.stringify` escapes those and no other surrogate. */
+export function wellFormedJson(json: string): string {
+  if (!json.includes('\\ud')) return json;
+  return json.replace(/\\(?:\\|ud[89a-f][\da-f]{2})/g, (escape) => (escape === '\\\\' ? escape : '\uFFFD'));
+}
