@@ -137,8 +137,11 @@ export interface PlannedFile {
 export interface RestorePlan {
   id: string;
   files: PlannedFile[];
-  /** Paths that the restore will not touch though they may differ from the checkpoint. */
-  leftAlone: { path: string; reason: UncoveredReason | 'olderOutsideChange' }[];
+  /**
+   * Paths that the restore will not touch though they may differ from the checkpoint. `blocked`: a link, a file or
+   * a folder's contents, which the restore does not remove, is in the way.
+   */
+  leftAlone: { path: string; reason: UncoveredReason | 'olderOutsideChange' | 'blocked' }[];
   /** Repositories whose HEAD is not where it was at the target. */
   headMoved: { then: GitHead; now: GitHead }[];
   /** Someone else has switched branch, so nothing starts ticked. */
@@ -159,7 +162,14 @@ export interface ApplyRequest {
 
 export type ApplyResult =
   /** `before` is the safety checkpoint. */
-  | { applied: true; before: Position; after: Position; written: string[]; stats: ChangeStats; git: GitHead[] }
+  | {
+      applied: true;
+      before: Position;
+      after: Position;
+      written: string[];
+      stats: ChangeStats;
+      git: GitHead[];
+    }
   /** The disk moved since the plan was made. Nothing was written. */
   | { applied: false; replanned: RestorePlan };
 
@@ -206,7 +216,41 @@ export interface ScanProgress {
   bytes: number;
 }
 
-/** Calls take effect in the order in which they are made, so a step waits for a scan that was started before it. */
+export interface StoreStatus {
+  directory: string;
+  roots: string[];
+  /** `orphaned`: its folders have gone. `missing`: the store itself has. `newer`: written by a later version. */
+  state: 'ok' | 'limited' | 'orphaned' | 'missing' | 'damaged' | 'newer';
+  /** File history on disk, and the part of it that the present files do not need. */
+  bytes: number;
+  historyBytes: number;
+  /** Those whose files are still kept. */
+  checkpoints: number;
+  lastUsed?: number;
+}
+
+export interface PruneResult {
+  prunedCheckpoints: number;
+  freedBytes: number;
+}
+
+export interface VerifyResult {
+  ok: boolean;
+  /** How many stored file versions were read back and checked. */
+  contents: number;
+  problems: string[];
+}
+
+export interface ClearResult {
+  freedBytes: number;
+  /** Where a damaged database was put. */
+  keptDamaged?: string;
+}
+
+/**
+ * Calls take effect in the order in which they are made, so a step waits for a scan that was started before it.
+ * Only `read`, `pruned`, `oldestPosition`, `takeRecovered`, `hold` and `release` do not wait their turn.
+ */
 export interface Store {
   /** Records all that has changed as outside changes. The first one is the first snapshot. */
   scan(options?: { onProgress?: (progress: ScanProgress) => void; signal?: AbortSignal }): Promise<Capture>;
@@ -232,10 +276,12 @@ export interface Store {
   /** Interrupted restores of this session that were finished or rolled back. Each is returned once. */
   takeRecovered(sessionId: string): Promise<RecoveredRestore[]>;
 
-  /** Tells retention of a checkpoint. Calling it again changes `named`. */
+  /** Tells retention of a checkpoint that was not imported. Calling it again changes `named`. */
   retain(checkpoint: { sessionId: string; number: number; from: Position; named: boolean }): Promise<void>;
   /** Numbers of the session's checkpoints whose files were pruned. */
   pruned(sessionId: string): Promise<number[]>;
+  /** Checkpoints before this position have lost their files, even those that a cleared store no longer knows. */
+  oldestPosition(): Promise<Position>;
   /** While held, no process prunes this session's checkpoints. Ends with `release`, `close` or the process. */
   hold(sessionId: string): Promise<void>;
   release(sessionId: string): Promise<void>;
