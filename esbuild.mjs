@@ -9,6 +9,7 @@ import { root } from './scripts/lib/places.mjs';
 import { hostTarget, ripgrepFor } from './scripts/lib/ripgrep.mjs';
 import { main, ScriptError } from './scripts/lib/run.mjs';
 
+const DIST = join(root, 'dist');
 const PROGRAMS = { extension: 'src/extension.ts', cli: 'src/cli/main.ts' };
 
 /**
@@ -19,11 +20,13 @@ const PROGRAMS = { extension: 'src/extension.ts', cli: 'src/cli/main.ts' };
  * @param {boolean} [options.debug] Source maps, and no minifying.
  */
 export async function build({
-  outdir = join(root, 'dist'),
+  outdir = DIST,
   target = hostTarget,
   parts = ['extension', 'cli', 'webview'],
   debug = false,
 } = {}) {
+  // Chunks are named by their contents, so old ones would pile up. Another folder is not ours to empty.
+  if (outdir === DIST) await rm(DIST, { recursive: true, force: true });
   await mkdir(outdir, { recursive: true });
   const included = [];
   const shared = {
@@ -111,8 +114,6 @@ if (process.argv[1] === import.meta.filename) {
       },
     });
     ensureDependencies();
-    // Chunks are named by their contents, so old ones would pile up. A folder that the caller names is not ours to empty.
-    if (!values.outdir) await rm(join(root, 'dist'), { recursive: true, force: true });
     await build({ ...values, outdir: values.outdir && resolve(values.outdir), parts: values.only });
   });
 }
