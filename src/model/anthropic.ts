@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import Anthropic, { APIConnectionError, APIError } from '@anthropic-ai/sdk';
 import type { MessageCreateParamsStreaming, MessageParam } from '@anthropic-ai/sdk/resources/messages';
 import { t } from '@vscode/l10n';
+import { untilAborted } from '../platform/abort.ts';
 import { addUsage, NO_USAGE, type RateLimit, type Usage } from '../protocol/usage.ts';
 import { askPatiently, KNOWN_MODELS, traitsFromApi, traitsFromId, type Traits } from './catalog.ts';
 import { priceUsage, readRateLimits } from './cost.ts';
@@ -60,16 +61,6 @@ function checkedAddress(address: string): URL {
 
 function infoOf({ id, name, contextWindow, maxOutput, efforts }: Traits): ModelInfo {
   return { id, name, contextWindow, maxOutput, efforts };
-}
-
-/** Resolves to nothing as soon as the signal fires. */
-function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T | undefined> {
-  return new Promise((resolve, reject) => {
-    const stop = () => resolve(undefined);
-    if (signal.aborted) stop();
-    signal.addEventListener('abort', stop);
-    void work.then(resolve, reject).finally(() => signal.removeEventListener('abort', stop));
-  });
 }
 
 class AnthropicModel implements Model {
@@ -188,7 +179,7 @@ class AnthropicModel implements Model {
   private async withRetries(request: ModelRequest, call: Call): Promise<Draft | Failure> {
     const { signal, onEvent } = call;
     const { model } = request;
-    const traits = await unlessAborted(this.traits(model), signal);
+    const traits = await untilAborted(this.traits(model), signal).catch(() => undefined);
     const without = new Set(this.refused.get(model));
     let attempt = 1;
     while (traits && !signal.aborted) {
@@ -211,7 +202,7 @@ class AnthropicModel implements Model {
       const wait = nextWait(this.policy, failure, attempt, Date.now() - startedAt);
       if (wait === undefined) return failure;
       onEvent({ type: 'retry', attempt: attempt++, at: Date.now() + wait, reason: failure.reason });
-      await unlessAborted(sleep(wait, undefined, { signal }), signal);
+      await sleep(wait, undefined, { signal }).catch(() => 'stopped');
     }
     return new Draft();
   }
