@@ -1,0 +1,80 @@
+// The words and glyphs for a checkpoint.
+import { t } from '@vscode/l10n';
+import type { ChangeSize, Point, TimelineNode } from '../../src/protocol/timeline.ts';
+
+const TOOL_GLYPHS = new Map([
+  ['Read', 'eye'],
+  ['Write', 'new-file'],
+  ['Edit', 'edit'],
+  ['MultiEdit', 'edit'],
+  ['NotebookEdit', 'notebook'],
+  ['Glob', 'search'],
+  ['Grep', 'search'],
+  ['Bash', 'chevron-right'],
+  ['WebFetch', 'globe'],
+  ['WebSearch', 'globe'],
+  ['Agent', 'hubot'],
+  ['TodoWrite', 'checklist'],
+  ['AskUserQuestion', 'question'],
+  ['Recall', 'history'],
+]);
+
+/** Each tone has its own colour and shape on the rail. */
+export type Tone = 'prompt' | 'change' | 'quiet' | 'failure' | 'manual' | 'restore' | 'summary' | 'outside';
+
+export interface Look {
+  tone: Tone;
+  glyph: string;
+  /** The kind, in words. */
+  kind: string;
+}
+
+export function lookOf(node: TimelineNode): Look {
+  if (node.kind === 'prompt') return { tone: 'prompt', glyph: 'comment', kind: t('Prompt') };
+  if (node.kind === 'manual') return { tone: 'manual', glyph: 'bookmark', kind: t('Checkpoint') };
+  if (node.kind === 'rewind') {
+    return node.rewind?.kind.startsWith('summarize')
+      ? { tone: 'summary', glyph: 'fold', kind: t('Summary') }
+      : { tone: 'restore', glyph: 'discard', kind: t('Rewind') };
+  }
+  const glyph = node.test ? 'beaker' : (TOOL_GLYPHS.get(node.tool ?? '') ?? 'tools');
+  if (node.failure) return { tone: 'failure', glyph, kind: t('Failed step') };
+  return { tone: node.changes.files > 0 ? 'change' : 'quiet', glyph, kind: t('Step') };
+}
+
+export function outsideLook(): Look {
+  return { tone: 'outside', glyph: 'person', kind: t('Changed by you or another program') };
+}
+
+export function outsideLabel({ files, paths }: ChangeSize): string {
+  const name = paths[0]?.split(/[\\/]/).at(-1);
+  return files === 1 && name ? t('Outside edit to {0}', name) : t('Outside edits to {0}', fileCount(files));
+}
+
+export function fileCount(count: number): string {
+  return count === 1 ? t('1 file') : t('{0} files', count.toLocaleString());
+}
+
+export function stepCount(count: number): string {
+  return count === 1 ? t('1 step') : t('{0} steps', count.toLocaleString());
+}
+
+export function pointName({ number, before }: Point): string {
+  return before ? t('before #{0}', number) : `#${number}`;
+}
+
+/** Whether the checkpoint's files can be shown and restored. */
+export function hasFiles(node: TimelineNode): boolean {
+  return node.files !== 'failed' && node.files !== 'pruned';
+}
+
+/** Nothing when the files are saved. */
+export function filesState({ files }: TimelineNode): string | undefined {
+  return {
+    saved: undefined,
+    pending: t('Saving files…'),
+    partial: t('Some files not saved'),
+    failed: t('Files not saved'),
+    pruned: t('Files pruned'),
+  }[files];
+}

@@ -1,0 +1,299 @@
+// The selected checkpoint: what it changed, and what can be done from it.
+import { t } from '@vscode/l10n';
+import { css, html, LitElement, nothing, type PropertyValues, type TemplateResult } from 'lit';
+import { customElement, property, state } from 'lit/decorators.js';
+import type { Point, Range, TimelineNode } from '../../src/protocol/timeline.ts';
+import { formatCost, formatFullTime, formatTime } from '../controls/format.ts';
+import { icon, iconButton } from '../controls/icon.ts';
+import { sharedStyles } from '../controls/styles.ts';
+import '../controls/toolkit.ts';
+import { attempt, host } from '../host.ts';
+import { type Action, actionsAt } from './actions.ts';
+import './changed-files.ts';
+import { filesState, hasFiles, type Look, lookOf, outsideLabel, outsideLook, pointName } from './describe.ts';
+import './line-form.ts';
+import { marks, markStyles } from './marks.ts';
+import { note, partStyles, toggle } from './parts.ts';
+import { marker, railStyles } from './rail.ts';
+
+export type Comparison = Extract<Range, { kind: 'between' | 'session' }>;
+
+export type Subject =
+  | { kind: 'node'; node: TimelineNode; point: Point }
+  | { kind: 'outside'; node: TimelineNode }
+  | { kind: 'comparison'; range: Comparison };
+
+export interface DetailsListener {
+  setBefore(before: boolean): void;
+  compare(range: Comparison): void;
+  pickOther(from: Point): void;
+  showInChat(itemId: string): void;
+  close(): void;
+}
+
+@customElement('mulligan-timeline-details')
+export class TimelineDetails extends LitElement {
+  static override styles = [
+    sharedStyles,
+    partStyles,
+    railStyles,
+    markStyles,
+    css`
+      section {
+        display: grid;
+        grid-template-columns: minmax(0, 1fr);
+        gap: 6px;
+        padding: 10px 10px 6px;
+      }
+      header {
+        display: flex;
+        align-items: start;
+        gap: 8px;
+      }
+      h2 {
+        display: -webkit-box;
+        overflow: hidden;
+        font-weight: 600;
+        overflow-wrap: anywhere;
+        -webkit-box-orient: vertical;
+        -webkit-line-clamp: var(--title-lines);
+      }
+      .facts {
+        flex-wrap: wrap;
+        gap: 0 8px;
+        font-size: var(--tiny);
+      }
+      .point {
+        min-height: 22px;
+        padding-top: 8px;
+        border-top: 1px solid var(--border);
+        font-size: var(--small);
+      }
+      .actions {
+        display: grid;
+        margin: -2px -4px 0;
+      }
+      .action {
+        display: flex;
+        align-items: center;
+        gap: 8px;
+        min-height: 24px;
+        padding: 0 6px;
+        border-radius: 4px;
+      }
+      .action:hover:enabled {
+        background: var(--vscode-list-hoverBackground);
+        outline: 1px dashed var(--vscode-contrastActiveBorder, transparent);
+      }
+      .action mulligan-icon {
+        color: var(--vscode-icon-foreground);
+      }
+      vscode-button::part(control) {
+        white-space: normal;
+      }
+    `,
+  ];
+
+  @property({ attribute: false }) subject!: Subject;
+  @property({ attribute: false }) listener!: DetailsListener;
+  /** Changes whenever any checkpoint does. */
+  @property({ attribute: false }) revision: unknown;
+  /** There is room to show every action. */
+  @property({ attribute: false }) roomy = false;
+
+  @state() private expanded = false;
+  @state() private naming?: number;
+  /** The label of the action that is under way. */
+  @state() private running?: string;
+
+  override focus(): void {
+    const find = (selector: string) => this.renderRoot.querySelector<HTMLElement>(selector);
+    (find('vscode-button:not([disabled])') ?? find('button'))?.focus();
+  }
+
+  startNaming(): void {
+    if (this.subject.kind === 'node') this.naming = this.subject.node.number;
+  }
+
+  protected override willUpdate(changed: PropertyValues): void {
+    const number = this.subject.kind === 'node' ? this.subject.node.number : undefined;
+    if (changed.has('subject') && number !== this.naming) this.naming = undefined;
+  }
+
+  async #run({ label, run }: Action): Promise<void> {
+    if (this.running) return;
+    this.running = label;
+    await attempt(run());
+    this.running = undefined;
+  }
+
+  override render() {
+    const { subject } = this;
+    return html`<section aria-label=${t('Details')}>
+      ${
+        subject.kind === 'node'
+          ? this.#renderNode(subject.node, subject.point)
+          : subject.kind === 'outside'
+            ? this.#renderOutside(subject.node)
+            : this.#renderComparison(subject.range)
+      }
+    </section>`;
+  }
+
+  #renderHeader(look: Look, title: string, facts: TemplateResult | string) {
+    return html`<header>
+      ${marker(look)}
+      <div class="grow">
+        <h2 title=${title}>${title}</h2>
+        <div class="bar facts muted">${facts}</div>
+      </div>
+      ${iconButton('close', t('Close details'), () => this.listener.close())}
+    </header>`;
+  }
+
+  #renderFiles(range: Range, revision: unknown, restoreTo?: Point) {
+    return html`<mulligan-changed-files
+      .range=${range}
+      .revision=${revision}
+      .restoreTo=${restoreTo}
+    ></mulligan-changed-files>`;
+  }
+
+  #renderComparison(range: Comparison) {
+    const look: Look = { tone: 'change', glyph: 'git-compare', kind: t('Comparison') };
+    const between = range.kind === 'between' ? range : undefined;
+    const title = between
+      ? t('From {0} to {1}', pointName(between.from), between.to ? pointName(between.to) : t('now'))
+      : t('All changes in this session');
+    return html`${this.#renderHeader(look, title, look.kind)}
+    ${this.#renderFiles(range, between?.to ? undefined : this.revision, between?.from)}`;
+  }
+
+  #renderOutside(node: TimelineNode) {
+    const look = outsideLook();
+    const earlier = node.parent === null ? undefined : { number: node.parent };
+    return html`${this.#renderHeader(look, node.outside ? outsideLabel(node.outside) : '', look.kind)}
+      ${this.#renderFiles({ kind: 'outside', number: node.number }, node, earlier)}
+      <p class="muted"><small>${t('A rewind keeps these changes unless you choose otherwise.')}</small></p>`;
+  }
+
+  #renderNode(node: TimelineNode, point: Point) {
+    const look = lookOf(node);
+    const facts = html`<span>#${node.number}</span>
+      <time title=${formatFullTime(node.time)}>${formatTime(node.time)}</time>
+      ${node.cost === undefined ? nothing : html`<span>${formatCost(node.cost)}</span>`}
+      ${node.onBranch ? nothing : html`<span>${t('On another branch')}</span>`} ${marks(node)}`;
+    // A prompt's files are those of its whole turn, which may still be growing.
+    const revision = node.kind === 'prompt' ? this.revision : node;
+    const { main, common, more } = actionsAt(node, point);
+
+    return html`${this.#renderHeader(look, node.label, facts)}
+      ${this.naming === undefined ? nothing : this.#renderNaming(node)}
+      ${node.problem ? note('warning', node.problem) : nothing}
+      ${
+        hasFiles(node)
+          ? this.#renderFiles({ kind: 'step', number: node.number }, revision, point)
+          : html`<p class="muted">
+              <small
+                >${t('{0}: only the conversation can be rewound to here.', filesState(node) ?? '')}</small
+              >
+            </p>`
+      }
+      ${this.#renderPoint(node, point)}
+      <vscode-button
+        title=${main.hint}
+        ?disabled=${main.disabled}
+        @click=${() => main.disabled || this.#run(main)}
+      >
+        ${main.label}
+      </vscode-button>
+      <div class="actions">
+        ${common.map((action) => this.#renderAction(action))}
+        <button
+          class="action muted"
+          ?hidden=${this.roomy}
+          aria-expanded=${this.expanded}
+          @click=${() => (this.expanded = !this.expanded)}
+        >
+          ${icon(this.expanded ? 'chevron-down' : 'chevron-right')}${t('More actions')}
+        </button>
+        ${
+          this.roomy || this.expanded
+            ? [...more, ...this.#viewActions(node, point)].map((action) => this.#renderAction(action))
+            : nothing
+        }
+      </div>`;
+  }
+
+  #renderPoint({ kind }: TimelineNode, { before = false }: Point) {
+    if (kind === 'tool') {
+      return html`<div class="bar point" role="group" aria-labelledby="point">
+        <span id="point" class="grow muted"
+          >${before ? t('Just before this step') : t('Just after this step')}</span
+        >
+        ${toggle(t('Before'), before, () => this.listener.setBefore(true))}
+        ${toggle(t('After'), !before, () => this.listener.setBefore(false))}
+      </div>`;
+    }
+    const text = {
+      prompt: t('Just before this prompt, which returns to the message box'),
+      manual: t('As it was at this checkpoint'),
+      rewind: t('Just before this rewind'),
+    }[kind];
+    return html`<p class="point muted">${text}</p>`;
+  }
+
+  #viewActions(node: TimelineNode, from: Point): Action[] {
+    const { itemId } = node;
+    return [
+      {
+        glyph: 'git-compare',
+        label: t('Compare with now'),
+        hint: t('All that has changed since this point.'),
+        disabled: !hasFiles(node),
+        run: async () => this.listener.compare({ kind: 'between', from }),
+      },
+      {
+        glyph: 'arrow-swap',
+        label: t('Compare with another checkpoint'),
+        hint: t('Pick one on any branch.'),
+        disabled: !hasFiles(node),
+        run: async () => this.listener.pickOther(from),
+      },
+      {
+        glyph: 'tag',
+        label: node.name ? t('Rename this checkpoint') : t('Name this checkpoint'),
+        hint: t('A named checkpoint is never pruned.'),
+        run: async () => this.startNaming(),
+      },
+      {
+        glyph: 'comment',
+        label: t('Show in chat'),
+        hint: t('Go to this point in the conversation.'),
+        disabled: !itemId || !node.onBranch,
+        run: async () => itemId && this.listener.showInChat(itemId),
+      },
+    ];
+  }
+
+  #renderAction(action: Action) {
+    return html`<button
+      class="action"
+      title=${action.hint}
+      ?disabled=${action.disabled}
+      @click=${() => this.#run(action)}
+    >
+      ${icon(this.running === action.label ? 'loading' : action.glyph)}${action.label}
+    </button>`;
+  }
+
+  #renderNaming({ number, name: value }: TimelineNode) {
+    const answer = (name?: string) => {
+      this.focus();
+      this.naming = undefined;
+      if (name !== undefined) void attempt(host.nameCheckpoint({ number, name }));
+    };
+    const question = { label: t('Checkpoint name'), action: t('Save'), value, answer };
+    return html`<mulligan-line-form .question=${question}></mulligan-line-form>`;
+  }
+}

@@ -1,0 +1,89 @@
+// Turns checkpoints into the rows of the timeline: folds turns, and adds outside edits and the "now" marker.
+import type { ChangeSize, TimelineNode } from '../../src/protocol/timeline.ts';
+import { type Crossing, layOut, type Vertex } from './lanes.ts';
+
+/** What a prompt's steps add up to. */
+export interface Turn {
+  steps: number;
+  failures: number;
+  added: number;
+  removed: number;
+  folded: boolean;
+}
+
+export type Entry = { id: string } & (
+  | { kind: 'node'; node: TimelineNode; turn?: Turn }
+  | { kind: 'outside'; node: TimelineNode; changes: ChangeSize }
+  | { kind: 'now' }
+);
+
+export type Row = Entry & { crossing: Crossing };
+
+export const nodeId = (number: number) => `node-${number}`;
+
+/** Prompts, manual checkpoints, rewinds and whatever has a name stay in sight as landmarks. */
+export const foldsAway = (node: TimelineNode) => node.kind === 'tool' && !node.name;
+
+export function graphRows(
+  nodes: readonly TimelineNode[],
+  head: number | null,
+  isFolded: (turn: number) => boolean,
+): Row[] {
+  const entries: Entry[] = [];
+  const vertices: Vertex[] = [];
+  const turns = new Map<number | null, Turn>();
+  const standIns = new Map<number, string | null>();
+  const shownAs = (number: number | null) => {
+    if (number === null) return null;
+    const standIn = standIns.get(number);
+    return standIn === undefined ? nodeId(number) : standIn;
+  };
+  const add = (entry: Entry, parent: string | null, onBranch: boolean) => {
+    entries.push(entry);
+    vertices.push({ id: entry.id, parent, onBranch });
+    return entry.id;
+  };
+
+  for (const node of nodes) {
+    let parent = shownAs(node.parent);
+    if (node.outside?.files) {
+      const id = `outside-${node.number}`;
+      parent = add({ id, kind: 'outside', node, changes: node.outside }, parent, node.onBranch);
+    }
+
+    if (node.kind === 'prompt') {
+      turns.set(node.number, { steps: 0, failures: 0, added: 0, removed: 0, folded: isFolded(node.number) });
+    }
+    const turn = node.kind === 'tool' ? turns.get(node.turn) : undefined;
+    if (turn) count(turn, node);
+
+    if (turn?.folded && foldsAway(node)) standIns.set(node.number, parent);
+    else
+      add(
+        { id: nodeId(node.number), kind: 'node', node, turn: turns.get(node.number) },
+        parent,
+        node.onBranch,
+      );
+  }
+  if (nodes.length > 0) add({ id: 'now', kind: 'now' }, shownAs(head), true);
+
+  const crossings = layOut(vertices);
+  return entries.map((entry, index) => ({ ...entry, crossing: crossings[index]! }));
+}
+
+function count(turn: Turn, step: TimelineNode): void {
+  turn.steps++;
+  if (step.failure) turn.failures++;
+  turn.added += step.changes.added;
+  turn.removed += step.changes.removed;
+}
+
+/** Search results have gaps between them, so no lines join them. */
+export function matchRows(nodes: readonly TimelineNode[]): Row[] {
+  return nodes.map((node) => ({
+    id: nodeId(node.number),
+    kind: 'node',
+    node,
+    crossing: { lane: node.onBranch ? 0 : 1, from: null, to: [], past: [] },
+  }));
+}
