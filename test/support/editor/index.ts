@@ -54,10 +54,11 @@ export async function openEditor(options: EditorOptions = {}) {
     ...options.settings,
   });
 
+  const env = { ...homeVariables(home), ANTHROPIC_BASE_URL: await noApiUrl(), ...options.env };
   const [server, { browser, page }] = await Promise.all([
     serve(editor, {
       flags: [...(trusted ? ['--disable-workspace-trust'] : []), ...(locale ? ['--locale', locale] : [])],
-      env: { ...homeVariables(home), ANTHROPIC_BASE_URL: await noApiUrl(), ...options.env },
+      env,
     }),
     openBrowser(options),
   ]);

@@ -1,0 +1,79 @@
+// Fixes that make a failing test worse until Mulligan stops the turn, and the right fix once there is a lesson.
+import { edit, Interruption, read, type Scene } from './scene.ts';
+
+const SCORE = 'src/score.js';
+
+/** Each breaks one more test. */
+const WRONG_FIXES = [
+  {
+    say: 'It wants a positive number and gets a negative one. I will take the absolute value.',
+    from: 'strokes(holes) - par(holes)',
+    to: 'Math.abs(strokes(holes) - par(holes))',
+  },
+  {
+    say: 'Worse. Perhaps a hole that was not played should score ten.',
+    from: 'strokes ?? 0',
+    to: 'strokes ?? 10',
+  },
+  {
+    say: 'Worse again. The special case for even par may be in the way.',
+    from: "return 'E'",
+    to: "return 'even'",
+  },
+  { say: 'Then it must be the plus sign.', from: '`+${difference}`', to: '`${difference} over`' },
+  { say: 'Or every hole is a par four.', from: '(hole) => hole.par', to: '(hole) => (hole ? 4 : 0)' },
+];
+
+const RIGHT_FIX = {
+  from: '  const difference = strokes(holes) - par(holes);',
+  to: '  const played = holes.filter((hole) => hole.strokes !== null);\n  const difference = strokes(played) - par(played);',
+};
+
+export const LESSON = `Goal: make the failing test in test/score.test.js pass.
+Constraints: the tests that pass must keep passing.
+Tried: changing the sign, the wording and the sums in src/score.js. Each change broke another test, because none of them is the cause.
+Dropped: all those edits to src/score.js.
+Next: againstPar counts the par of holes that were not played. Leave those holes out.`;
+
+const REWIND_WITH_LESSON =
+  'My guesses are still in `src/score.js`. Press **Esc** twice, click the first of those edits and choose **Rewind and keep the lesson**. After a plain rewind I would only make the same mistakes again.';
+
+export function* failingTestScene(hasLesson: boolean): Scene {
+  if (yield* testsPass('First, to see what fails.')) {
+    return 'All the tests pass, and that is the end of my script. The timeline still has every branch. For real work, open a folder of your own and set an API key.';
+  }
+  const source = yield* read('The tests are all about `score.js`.', SCORE);
+  const guesses = WRONG_FIXES.filter(({ to }) => source.includes(to));
+  if (hasLesson) return yield* fixProperly(guesses);
+  if (guesses.length > 0) return REWIND_WITH_LESSON;
+
+  for (const { say, from, to } of WRONG_FIXES) {
+    yield* edit(say, SCORE, from, to);
+    yield* testsPass('');
+  }
+  return REWIND_WITH_LESSON;
+}
+
+function* fixProperly(guesses: typeof WRONG_FIXES): Scene {
+  for (const { from, to } of guesses)
+    yield* edit('One of my guesses is still here. Out it goes.', SCORE, to, from);
+  const reason =
+    'The lesson says that the sign and the wording are not the cause. Holes that were not played are.';
+  yield* edit(reason, SCORE, RIGHT_FIX.from, RIGHT_FIX.to);
+  return (yield* testsPass(''))
+    ? 'All the tests pass. The rewind dropped my guesses and kept what they taught me, so one edit was enough.'
+    : 'A test still fails, which my script did not foresee. Rewind to the first prompt to start over.';
+}
+
+function* testsPass(say: string): Scene<boolean> {
+  const { text, failed } = yield {
+    say,
+    call: { name: 'Bash', input: { command: 'node --test', description: 'Run the tests' } },
+  };
+  if (failed && !/\bfail \d/.test(text)) {
+    throw new Interruption(
+      'The tests did not run. This part of the demo needs your approval, and Node.js on the PATH.',
+    );
+  }
+  return !failed;
+}

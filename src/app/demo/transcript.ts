@@ -1,0 +1,49 @@
+// What the demo's script can learn from a request.
+import type { ContentBlockParam, MessageParam } from '@anthropic-ai/sdk/resources/messages';
+import { textBlock, textOf } from '../../agent/context.ts';
+
+export interface CallResult {
+  text: string;
+  failed: boolean;
+}
+
+const NOTICE = /^<mulligan-notice>/;
+const LESSON = /^<mulligan-notice>\s*An earlier attempt at this task went wrong/;
+const ASIDE = /^<mulligan-notice>.*Call no tools\.\s*<\/mulligan-notice>$/s;
+
+export function blocksOf({ content }: MessageParam): ContentBlockParam[] {
+  return typeof content === 'string' ? [textBlock(content)] : content;
+}
+
+function userTexts(message: MessageParam | undefined): string[] {
+  if (message?.role !== 'user') return [];
+  return blocksOf(message).flatMap((block) => (block.type === 'text' ? [block.text] : []));
+}
+
+export function promptsIn(message: MessageParam): string[] {
+  return userTexts(message).filter((text) => !NOTICE.test(text));
+}
+
+/** The latest prompt, and the results of the calls made since that or since a lesson. */
+export function presentTurn(messages: MessageParam[]): { prompt: string; results: CallResult[] } {
+  const start = messages.findLastIndex((message) => promptsIn(message).length > 0 || hasLesson([message]));
+  const results = messages
+    .slice(start + 1)
+    .flatMap(blocksOf)
+    .filter((block) => block.type === 'tool_result')
+    .map(({ content = [], is_error: failed = false }) => ({
+      text: typeof content === 'string' ? content : textOf(content.filter((block) => block.type === 'text')),
+      failed,
+    }));
+  return { prompt: messages.flatMap(promptsIn).at(-1) ?? '', results };
+}
+
+export function hasLesson(messages: MessageParam[]): boolean {
+  return messages.flatMap(userTexts).some((text) => LESSON.test(text));
+}
+
+/** The instruction, when the request asks about the conversation instead of going on with it. */
+export function asideIn(messages: MessageParam[]): string | undefined {
+  const last = userTexts(messages.at(-1)).at(-1);
+  return last !== undefined && ASIDE.test(last) ? last : undefined;
+}

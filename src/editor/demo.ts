@@ -1,0 +1,68 @@
+// The demo deletes files, so it runs only in a copy of the sample project. A copy is known by where it is,
+// never by what it holds: no repository can switch the demo on.
+import { cp, mkdir, mkdtemp } from 'node:fs/promises';
+import path from 'node:path';
+import * as vscode from 'vscode';
+import { DEMO_PROMPTS } from '../app/demo/prompts.ts';
+import type { Model } from '../model/model.ts';
+
+const PROJECT = 'scorecard';
+/** Set in the copy that `npm start` opens, once the user has taken up the offer. */
+const STARTED_IN_SAMPLE = 'demo.started';
+const GREETED = 'demo.greeted';
+
+function scratchFolder(context: vscode.ExtensionContext): string {
+  return path.join(context.globalStorageUri.fsPath, 'demo');
+}
+
+function onlyFolder(): string | undefined {
+  const [folder, ...others] = vscode.workspace.workspaceFolders ?? [];
+  return others.length === 0 ? folder?.uri.fsPath : undefined;
+}
+
+function isOpen(folder: string | undefined, levelsUp = '.'): boolean {
+  const open = onlyFolder();
+  return Boolean(open && folder && path.relative(folder, path.resolve(open, levelsUp)) === '');
+}
+
+const isSampleOpen = () => isOpen(process.env.MULLIGAN_SAMPLE);
+
+export function isDemoWindow(context: vscode.ExtensionContext): boolean {
+  return (
+    isOpen(scratchFolder(context), '../..') ||
+    (isSampleOpen() && context.workspaceState.get(STARTED_IN_SAMPLE, false))
+  );
+}
+
+export async function demoModel(context: vscode.ExtensionContext): Promise<Model | undefined> {
+  if (!isDemoWindow(context)) return undefined;
+  const { createDemoModel } = await import('../app/demo/model.ts');
+  return createDemoModel();
+}
+
+export async function startDemo(context: vscode.ExtensionContext): Promise<void> {
+  if (isSampleOpen() && !isDemoWindow(context)) {
+    await context.workspaceState.update(STARTED_IN_SAMPLE, true);
+    await vscode.commands.executeCommand('workbench.action.reloadWindow');
+    return;
+  }
+  await mkdir(scratchFolder(context), { recursive: true });
+  const copy = path.join(await mkdtemp(path.join(scratchFolder(context), 'try-')), PROJECT);
+  await cp(context.asAbsolutePath('media/demo'), copy, { recursive: true });
+  const keepThisWindow = Boolean(vscode.workspace.workspaceFolders);
+  await vscode.commands.executeCommand('vscode.openFolder', vscode.Uri.file(copy), {
+    forceNewWindow: keepThisWindow,
+    forceReuseWindow: !keepThisWindow,
+    noRecentEntry: true,
+  });
+}
+
+/** Shows the panel in a copy of the sample, with the demo's first prompt ready to send. */
+export async function greetInSample(context: vscode.ExtensionContext): Promise<void> {
+  if (isDemoWindow(context) && !context.workspaceState.get(GREETED)) {
+    await context.workspaceState.update(GREETED, true);
+    await vscode.commands.executeCommand('mulligan.open', DEMO_PROMPTS.feature);
+  } else if (isSampleOpen()) {
+    await vscode.commands.executeCommand('mulligan.open');
+  }
+}
