@@ -1,13 +1,14 @@
 // The packaged extension in a real editor: code-server with a clean profile, driven through Chromium.
 import { mkdir, mkdtemp, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { installExtension, serve, writeSettings } from '../../../scripts/lib/code-server.mjs';
 import { ensureCodeServer } from '../../../scripts/lib/programs.mjs';
 import { packageExtension, zipExtension } from '../../../scripts/lib/vsix.mjs';
 import { homeVariables } from '../home.ts';
 import { noApiUrl } from '../no-api.ts';
 import { oncePerRun } from '../once-per-run.ts';
+import { writeTree } from '../tree.ts';
 import { openBrowser } from './browser.ts';
 import { workbench } from './workbench.ts';
 
@@ -41,7 +42,8 @@ export async function openEditor(options: EditorOptions = {}) {
   const scratch = await mkdtemp(join(homedir(), 'editor-'));
   const home = join(scratch, 'home');
   await mkdir(home);
-  const folders = options.folders ?? [await createFolder(join(scratch, 'project'), options.files ?? {})];
+  const folders = options.folders ?? [join(scratch, 'project')];
+  if (!options.folders) writeTree(folders[0], { './': '', ...options.files });
 
   const editor = { ...(await installed()), profile: join(scratch, 'profile') };
   if (options.extensions) await addExtensions(editor, options.extensions, scratch);
@@ -115,15 +117,6 @@ async function addExtensions(editor, sources: string[], scratch: string) {
     if (vsix !== source) await zipExtension(source, vsix, ['--skip-license']);
     await installExtension(editor, vsix);
   }
-}
-
-async function createFolder(folder: string, files: EditorOptions['files']) {
-  await mkdir(folder);
-  for (const [path, contents] of Object.entries(files)) {
-    await mkdir(dirname(join(folder, path)), { recursive: true });
-    await writeFile(join(folder, path), contents);
-  }
-  return folder;
 }
 
 async function workspaceQuery(folders: string[], scratch: string) {
