@@ -1,13 +1,14 @@
 // The line to the extension host: requests out, updates in.
 import { createBirpc } from 'birpc';
+import type { Draft } from '../src/protocol/chat.ts';
 import type { AppRequests, EditorRequests, PanelEvents } from '../src/protocol/requests.ts';
 import type { Update } from '../src/protocol/state.ts';
 import { Channel } from './channel.ts';
 
 declare function acquireVsCodeApi(): {
   postMessage(message: unknown): void;
-  getState(): unknown;
-  setState(state: unknown): void;
+  getState(): { draft: Draft } | undefined;
+  setState(state: { draft: Draft }): void;
 };
 
 export const vscode = acquireVsCodeApi();
@@ -16,8 +17,8 @@ export const vscode = acquireVsCodeApi();
 export const updates = new Channel<Update>();
 /** Batches as they arrive. */
 export const batches = new Channel<Update[]>();
-/** Messages of requests that failed. */
-export const failures = new Channel<string>();
+/** The message of a request that failed; null takes it away again. */
+export const failures = new Channel<string | null>();
 
 export const host = createBirpc<AppRequests & EditorRequests, PanelEvents>(
   { update: (batch) => batches.send(batch) },

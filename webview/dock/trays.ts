@@ -1,0 +1,238 @@
+// The lists above the composer: tasks, changes to review, and messages that wait their turn.
+import { t } from '@vscode/l10n';
+import { css, html, LitElement, nothing, type TemplateResult } from 'lit';
+import { customElement, state } from 'lit/decorators.js';
+import type { Todo } from '../../src/protocol/interaction.ts';
+import type { ChangedFile } from '../../src/protocol/timeline.ts';
+import { counts } from '../controls/counts.ts';
+import { icon, iconButton } from '../controls/icon.ts';
+import { sharedStyles } from '../controls/styles.ts';
+import { attempt, failures, host, updates } from '../host.ts';
+import { followState, status, viewRequests } from '../state.ts';
+
+const TODO_STATES: Record<Todo['status'], { glyph: string; label: string }> = {
+  pending: { glyph: 'circle-large', label: t('To do') },
+  in_progress: { glyph: 'arrow-circle-right', label: t('In progress') },
+  completed: { glyph: 'pass', label: t('Done') },
+};
+const FILE_ICONS = { create: 'diff-added', change: 'diff-modified', delete: 'diff-removed' };
+
+const styles = css`
+  .trays {
+    margin-top: 6px;
+    border: 1px solid var(--border);
+    border-radius: var(--radius);
+    font-size: var(--small);
+  }
+  section + section {
+    border-top: 1px solid var(--border);
+  }
+  mulligan-icon {
+    font-size: 14px;
+  }
+  .head,
+  li {
+    display: flex;
+    align-items: center;
+    padding: 0 2px;
+  }
+  .head {
+    height: 28px;
+  }
+  .main {
+    display: flex;
+    flex: 1;
+    align-items: center;
+    gap: 6px;
+    min-width: 0;
+    min-height: 24px;
+    padding: 0 4px;
+  }
+  .head .main {
+    gap: 4px;
+  }
+  .name {
+    flex: none;
+  }
+  .file .name {
+    max-width: 65%;
+  }
+  .rest {
+    flex: 1 1 0;
+  }
+  ul {
+    max-height: 22vh;
+    margin: 0;
+    padding: 2px 0;
+    overflow-y: auto;
+    list-style: none;
+    scrollbar-width: thin;
+  }
+  .file:hover {
+    background: var(--vscode-list-hoverBackground);
+  }
+  .task {
+    align-items: start;
+    gap: 6px;
+    padding: 2px 6px;
+    overflow-wrap: anywhere;
+  }
+  .task mulligan-icon {
+    margin-top: 2px;
+  }
+  .completed {
+    color: var(--muted);
+  }
+  .completed mulligan-icon,
+  [name='diff-added'] {
+    color: var(--added);
+  }
+  .in_progress mulligan-icon {
+    color: var(--vscode-textLink-foreground);
+  }
+  [name='diff-removed'] {
+    color: var(--removed);
+  }
+`;
+
+@customElement('mulligan-trays')
+export class Trays extends LitElement {
+  static override styles = [sharedStyles, styles];
+
+  @state() private open?: 'tasks' | 'review';
+
+  constructor() {
+    super();
+    followState(this);
+  }
+
+  override render() {
+    const trays = [this.#tasks(), this.#review(), queue()];
+    return trays.some(Boolean) ? html`<div class="trays">${trays}</div>` : nothing;
+  }
+
+  #toggle(tray: 'tasks' | 'review', content: TemplateResult): TemplateResult {
+    const open = this.open === tray;
+    return html`<button
+      class="main"
+      aria-expanded=${open}
+      @click=${() => (this.open = open ? undefined : tray)}
+    >
+      ${icon(open ? 'chevron-down' : 'chevron-right')}${content}
+    </button>`;
+  }
+
+  #tasks() {
+    const { todos } = status;
+    if (todos.length === 0) return undefined;
+    const open = this.open === 'tasks';
+    const done = todos.filter((todo) => todo.status === 'completed').length;
+    const current = todos.find((todo) => todo.status === 'in_progress');
+    return html`<section aria-label=${t('Tasks')}>
+      <div class="head">
+        ${this.#toggle(
+          'tasks',
+          html`<span class="name">${t('Tasks {0}/{1}', done, todos.length)}</span>
+            <span class="muted ellipsis">${open ? nothing : current?.content}</span>`,
+        )}
+      </div>
+      ${
+        open
+          ? html`<ul tabindex="0">
+              ${todos.map(taskRow)}
+            </ul>`
+          : nothing
+      }
+    </section>`;
+  }
+
+  #review() {
+    const { unreviewed } = status;
+    const { files, count } = unreviewed;
+    if (count === 0) return undefined;
+    const title = count === 1 ? t('1 file') : t('{0} files', count);
+    return html`<section aria-label=${t('Changes to review')}>
+      <div class="head">
+        ${this.#toggle('review', html`<span class="ellipsis">${title}</span>${counts(unreviewed)}`)}
+        <button class="text-button" aria-label=${t('Keep all')} title=${t('Keep all')} @click=${() => keep()}>
+          ${t('Keep')}
+        </button>
+        <button class="text-button" aria-label=${t('Undo all')} title=${t('Undo all')} @click=${() => undo()}>
+          ${t('Undo')}
+        </button>
+        ${iconButton('diff-multiple', t('Review all changes'), () => openDiff())}
+      </div>
+      ${
+        this.open === 'review'
+          ? html`<ul>
+              ${files.map(fileRow)}
+              ${
+                count > files.length
+                  ? html`<li><span class="main muted">${t('and {0} more', count - files.length)}</span></li>`
+                  : nothing
+              }
+            </ul>`
+          : nothing
+      }
+    </section>`;
+  }
+}
+
+function taskRow(todo: Todo): TemplateResult {
+  const { glyph, label } = TODO_STATES[todo.status];
+  return html`<li class="task ${todo.status}">
+    <span role="img" aria-label=${label}>${icon(glyph)}</span>${todo.content}
+  </li>`;
+}
+
+async function keep(paths?: string[]): Promise<void> {
+  await attempt(host.keep({ paths }));
+  if (status.unreviewed.count === 0) viewRequests.send('chat');
+}
+
+function undo(paths?: string[]): Promise<void> {
+  return attempt(host.rewind({ kind: 'unreviewed', paths }));
+}
+
+function openDiff(path?: string): Promise<void> {
+  return attempt(host.openDiff({ range: { kind: 'unreviewed' }, path }));
+}
+
+function fileRow(file: ChangedFile): TemplateResult {
+  const { path, name, action } = file;
+  const cut = Math.max(name.lastIndexOf('/'), name.lastIndexOf('\\'));
+  return html`<li class="file">
+    <button class="main" title=${name} @click=${() => openDiff(path)}>
+      ${icon(FILE_ICONS[action])}<span class="name ellipsis">${name.slice(cut + 1)}</span>
+      <span class="rest muted ellipsis">${name.slice(0, Math.max(cut, 0))}</span>${counts(file)}
+    </button>
+    ${iconButton('check', t('Keep {0}', name), () => keep([path]))}
+    ${iconButton('discard', t('Undo {0}', name), () => undo([path]))}
+  </li>`;
+}
+
+async function unqueue(id: string, edit: boolean): Promise<void> {
+  const draft = await attempt(host.unqueue({ id }));
+  if (draft === null) failures.send(t('That has already been sent.'));
+  else if (draft && edit) updates.send({ type: 'compose', draft });
+  viewRequests.send('chat');
+}
+
+function queue() {
+  if (status.queue.length === 0) return undefined;
+  return html`<section aria-label=${t('Queued')}>
+    <ul>
+      ${status.queue.map(
+        ({ id, text }) =>
+          html`<li>
+            <span class="main" title=${text}>
+              ${icon('clock')}<span class="name muted">${t('Queued')}</span
+              ><span class="ellipsis">${text}</span>
+            </span>
+            ${iconButton('edit', t('Edit'), () => unqueue(id, true))}
+            ${iconButton('close', t('Remove'), () => unqueue(id, false))}
+          </li>`,
+      )}
+    </ul>
+  </section>`;
+}
