@@ -17,16 +17,29 @@ export interface DecodedText extends TextFormat {
 
 export const PLAIN_UTF8: TextFormat = { encoding: 'UTF-8', bom: false };
 
-const BOM = '\uFEFF';
+export const BOM = '\uFEFF';
 
-/** The text that these bytes hold, or nothing if they are binary. */
-export function decodeText(bytes: Uint8Array): DecodedText | undefined {
-  const encoding = isUtf8(bytes) ? PLAIN_UTF8.encoding : chardet.detect(bytes);
+/** Detection takes about 200 ms a megabyte, so it is shown only this much, from where plain ASCII ends. */
+const SAMPLE_BYTES = 32 * 1024;
+
+function sampleOf(bytes: Uint8Array): Uint8Array {
+  const start = Math.max(0, bytes.findIndex((byte) => byte > 0x7f) - 256);
+  return bytes.subarray(start, start + SAMPLE_BYTES);
+}
+
+/** The text that these bytes hold, or nothing if they are binary. `declared` is a charset that came with them. */
+export function decodeText(bytes: Uint8Array, declared?: string): DecodedText | undefined {
+  const encoding = declared ?? (isUtf8(bytes) ? PLAIN_UTF8.encoding : chardet.detect(sampleOf(bytes)));
   if (encoding === null || !iconv.encodingExists(encoding)) return undefined;
-  const text = iconv.decode(bytes, encoding, { stripBOM: false });
+  const text = decodeAs(bytes, encoding);
   if (text.includes('\0')) return undefined;
   const bom = text.startsWith(BOM);
   return { text: bom ? text.slice(1) : text, encoding, bom };
+}
+
+/** Decodes part of a file whose encoding is known. A byte order mark stays. */
+export function decodeAs(bytes: Uint8Array, encoding: string): string {
+  return iconv.decode(bytes, encoding, { stripBOM: false });
 }
 
 /** Refuses text that would not read back the same. */

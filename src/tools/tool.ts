@@ -1,4 +1,8 @@
-import type { DocumentBlockParam, ImageBlockParam, TextBlockParam } from '@anthropic-ai/sdk/resources/messages';
+import type {
+  DocumentBlockParam,
+  ImageBlockParam,
+  TextBlockParam,
+} from '@anthropic-ai/sdk/resources/messages';
 import type { z } from 'zod';
 import type { Access } from '../permissions/access.ts';
 import type { Answers, Question, Todo } from '../protocol/interaction.ts';
@@ -26,6 +30,8 @@ export interface ToolState {
 export interface ToolOutput {
   content: string | ResultBlock[];
   isError?: boolean;
+  /** It failed because `requestAccess` was refused. */
+  denied?: boolean;
   /** A few words for the card, such as "42 lines". */
   summary?: string;
   exitCode?: number;
@@ -64,6 +70,7 @@ export interface ToolContext {
   mayRead(path: string): boolean;
   /** Asks for more than `access` named, such as a redirect's host. Resolves to whether it is granted. */
   requestAccess(access: Access): Promise<boolean>;
+  /** More output of a running command, to be appended to what came before. */
   onOutput(text: string): void;
   /** One question to the small model. */
   askSmallModel(prompt: string): Promise<string>;
