@@ -1,0 +1,135 @@
+import { t } from '@vscode/l10n';
+import {
+  findNodeAtLocation,
+  parse,
+  parseTree,
+  printParseErrorCode,
+  type JSONPath,
+  type Node,
+  type ParseError,
+} from 'jsonc-parser';
+import { z } from 'zod';
+import { readText, reporting } from './files.ts';
+
+/** Who wrote a file. `project` and `local` come with the repository. */
+export type Scope = 'managed' | 'local' | 'project' | 'user' | 'plugin';
+
+const AnyObject = z.looseObject({});
+
+/** Structured settings that know where each value was written. */
+export abstract class ConfigFile {
+  readonly path: string;
+  readonly scope: Scope;
+  protected readonly problems: string[];
+  protected data: unknown;
+
+  constructor(path: string, scope: Scope, problems: string[]) {
+    this.path = path;
+    this.scope = scope;
+    this.problems = problems;
+  }
+
+  protected abstract lineOf(at: JSONPath): number;
+
+  /** `file:line` */
+  origin(at: JSONPath): string {
+    return `${this.path}:${this.lineOf(at)}`;
+  }
+
+  report(at: JSONPath, cause: string): void {
+    this.problems.push(`${this.origin(at)}: ${cause}`);
+  }
+
+  raw(at: JSONPath): unknown {
+    return (
+      at.reduce(
+        (value, key) =>
+          typeof value === 'object' && value && Object.hasOwn(value, key)
+            ? Reflect.get(value, key)
+            : undefined,
+        this.data,
+      ) ?? undefined
+    );
+  }
+
+  keys(at: JSONPath): string[] {
+    return Object.keys(this.get(at, AnyObject) ?? {});
+  }
+
+  /** The value at a path, if it is there and has the right shape. A wrong shape is reported. */
+  get<T>(at: JSONPath, schema: z.ZodType<T>): T | undefined {
+    const value = this.raw(at);
+    if (value === undefined) return undefined;
+    const result = schema.safeParse(value);
+    for (const issue of result.error?.issues ?? []) {
+      const where = [...at, ...issue.path.filter((key) => typeof key !== 'symbol')];
+      this.report(where, `${where.join('.')}: ${issue.message}`);
+    }
+    return result.data;
+  }
+}
+
+export class JsonFile extends ConfigFile {
+  /** Something in it could not be understood. It holds what could be made out. */
+  broken = false;
+  private text = '';
+  private tree: Node | undefined;
+
+  /** Gives nothing if there is no such file. */
+  static read(path: string, scope: Scope, problems: string[], maxMegabytes?: number): JsonFile | undefined {
+    const known = problems.length;
+    const text = reporting(path, problems, () => readText(path, maxMegabytes));
+    if (text === undefined && problems.length === known) return undefined;
+    const file = new JsonFile(path, scope, problems);
+    if (text?.trim()) file.load(text);
+    file.broken = problems.length > known;
+    return file;
+  }
+
+  private load(text: string): void {
+    this.text = text;
+    try {
+      this.data = JSON.parse(text);
+    } catch {
+      const errors: ParseError[] = [];
+      this.data = reporting(this.path, this.problems, () => parse(text, errors, { disallowComments: true }));
+      const [first] = errors;
+      const cause = first
+        ? printParseErrorCode(first.error)
+            .replace(/\B[A-Z]/g, ' $&')
+            .toLowerCase()
+        : '';
+      const hint = /,\s*$/.test(text.slice(0, first?.offset)) ? t('remove the stray comma') : cause;
+      this.problems.push(
+        `${this.path}:${this.lineAt(first?.offset ?? 0)}: ${t('This is not valid JSON: {0}.', hint)}`,
+      );
+      return;
+    }
+    if (typeof this.data !== 'object' || !this.data || Array.isArray(this.data))
+      this.report([], t('The file must hold a JSON object.'));
+  }
+
+  /** Whether a key on the way to `at` is written twice, so that JSON keeps only the last. */
+  repeats(at: JSONPath): boolean {
+    const key = at.at(-1);
+    if (this.text.indexOf(`"${key}"`) === this.text.lastIndexOf(`"${key}"`)) return false;
+    return (
+      (this.nodeAt(at.slice(0, -1))?.children ?? []).filter((pair) => pair.children?.[0]?.value === key)
+        .length > 1
+    );
+  }
+
+  protected lineOf(at: JSONPath): number {
+    const node = this.nodeAt(at);
+    return node || at.length === 0 ? this.lineAt(node?.offset ?? 0) : this.lineOf(at.slice(0, -1));
+  }
+
+  private nodeAt(at: JSONPath) {
+    this.tree ??= parseTree(this.text);
+    return this.tree && findNodeAtLocation(this.tree, [...at]);
+  }
+
+  private lineAt(offset: number): number {
+    return this.text.slice(0, offset).split('\n').length;
+  }
+}

@@ -1,0 +1,123 @@
+// Looking at the disk to learn which files a command would reach.
+import { existsSync, readFileSync, type Dirent } from 'node:fs';
+import { readdir } from 'node:fs/promises';
+import path from 'node:path';
+import ignore from 'ignore';
+import picomatch from 'picomatch';
+import { isInside } from '../platform/paths.ts';
+import { isDirectory } from './path-judge.ts';
+import type { Descent } from './shell/programs.ts';
+
+const MAX_ENTRIES = 50_000;
+const GLOB_OPTIONS = { nobrace: true, noextglob: true, noglobstar: true, nonegate: true, posix: true };
+
+/** A folder that cannot be listed is closed to the command too. */
+const entriesIn = (folder: string): Promise<Dirent[]> =>
+  readdir(folder, { withFileTypes: true }).catch(() => []);
+
+/** `..` is kept, because after a link it does not mean what it looks like. */
+export const under = (folder: string, name: string) =>
+  path.isAbsolute(name) ? name : `${folder}${path.sep}${name}`;
+
+/** The names that the shell would put in place of a pattern, or nothing if they are too many. */
+export async function expandGlob(glob: string, folder: string): Promise<string[] | undefined> {
+  let prefixes = [''];
+  for (const segment of glob.split('/')) {
+    if (!/[*?[]/.test(segment.replace(/\\./g, ''))) {
+      prefixes = prefixes.map((prefix) => `${prefix}${segment.replace(/\\(.)/g, '$1')}/`);
+      continue;
+    }
+    const matches = picomatch(
+      segment.replace(/\\.|[()|+@]/g, (mark) => (mark.length > 1 ? mark : `\\${mark}`)),
+      { ...GLOB_OPTIONS, dot: true },
+    );
+    const found: string[] = [];
+    for (const prefix of prefixes) {
+      const names = (await entriesIn(under(folder, prefix))).map((entry) => entry.name);
+      for (const name of names)
+        if ((!name.startsWith('.') || segment.startsWith('.')) && matches(name))
+          found.push(`${prefix}${name}/`);
+      if (found.length > MAX_ENTRIES) return undefined;
+    }
+    prefixes = found;
+  }
+  return prefixes.map((prefix) => prefix.slice(0, -1)).filter((name) => existsSync(under(folder, name)));
+}
+
+/** Whether the `.gitignore` of the workspace folder ignores a path. */
+export function ignoredBy(
+  roots: readonly string[],
+  inside: string,
+): (file: string, directory: boolean) => boolean {
+  const root = roots.find((candidate) => isInside(candidate, inside));
+  const list = root === undefined ? '' : path.join(root, '.gitignore');
+  if (root === undefined || !existsSync(list) || isDirectory(list)) return () => false;
+  const matcher = ignore({ ignorecase: false, allowRelativePaths: true }).add(readFileSync(list, 'utf8'));
+  return (file, directory) =>
+    file !== root &&
+    matcher.ignores(path.relative(root, file).split(path.sep).join('/') + (directory ? '/' : ''));
+}
+
+/** The files that a program reaches going down a folder, nearest first. `complete` is false if they are too many. */
+export async function filesBelow(
+  top: string,
+  descent: Descent,
+  roots: readonly string[],
+): Promise<{ files: string[]; complete: boolean }> {
+  const matcher = (globs: string[] = []) => picomatch(globs.filter(Boolean), { dot: true, nonegate: true });
+  const [isWanted, isExcepted, isExceptedFolder] = [
+    matcher(descent.only),
+    matcher(descent.except),
+    matcher(descent.exceptFolders),
+  ];
+  // Outside a repository, search tools do not heed `.gitignore`.
+  const inRepository = roots.some((root) => isInside(root, top) && existsSync(path.join(root, '.git')));
+  const isIgnored = descent.skipsIgnored && inRepository ? ignoredBy(roots, top) : undefined;
+  const skipsIgnored = isIgnored !== undefined && !isIgnored(top, true);
+  const files: string[] = [];
+  const folders = [top];
+  for (const folder of folders) {
+    for (const entry of await entriesIn(folder)) {
+      const file = path.join(folder, entry.name);
+      if (
+        (descent.skipsHidden && entry.name.startsWith('.')) ||
+        (skipsIgnored && isIgnored(file, entry.isDirectory()))
+      )
+        continue;
+      if (!entry.isDirectory()) {
+        if (!isExcepted(entry.name) && (!descent.only?.length || isWanted(entry.name))) files.push(file);
+      } else if (entry.name === '.git') files.push(file);
+      else if (!isExceptedFolder(entry.name)) folders.push(file);
+    }
+    if (files.length + folders.length > MAX_ENTRIES) return { files, complete: false };
+  }
+  return { files, complete: true };
+}
+
+/**
+ * Even `git status` runs the programs that a repository's configuration names. A clone brings no configuration,
+ * but an unpacked archive does, and so does a bare repository that was checked in.
+ */
+export function gitMayRunPrograms(start: string, trusted: boolean): boolean {
+  for (let folder = start; ; folder = path.dirname(folder)) {
+    const dotGit = path.join(folder, '.git');
+    if (existsSync(dotGit)) {
+      const config = path.join(dotGit, 'config');
+      if (trusted) return false;
+      if (!existsSync(config) || isDirectory(config) || existsSync(path.join(dotGit, 'commondir')))
+        return true;
+      return (
+        existsSync(path.join(dotGit, 'hooks', 'post-index-change')) ||
+        /fsmonitor|hookspath|external|textconv|command|program|promisor|partialclone|worktreeconfig|\[\s*(filter|include)/i.test(
+          readFileSync(config, 'utf8'),
+        )
+      );
+    }
+    if (
+      existsSync(path.join(folder, 'HEAD')) &&
+      ['objects', 'commondir'].some((name) => existsSync(path.join(folder, name)))
+    )
+      return true;
+    if (folder === path.dirname(folder)) return false;
+  }
+}
