@@ -1,0 +1,85 @@
+// Commands that act on the session on show.
+import { t } from '@vscode/l10n';
+import * as vscode from 'vscode';
+import { pickExportFile } from '../host/host.ts';
+import { open } from './compose.ts';
+import type { Services } from './services.ts';
+import { brief, inform, plain } from './text.ts';
+
+const BISECT_COMMAND = 'bisectCommand';
+
+export async function stop({ live }: Services): Promise<void> {
+  await (await live.get()).requests.stop();
+}
+
+export async function newSession(services: Services): Promise<void> {
+  await (await services.live.get()).requests.newSession();
+  await open(services);
+}
+
+export async function takeCheckpoint({ live }: Services): Promise<void> {
+  const name = await vscode.window.showInputBox({
+    title: t('Take a Checkpoint'),
+    prompt: t('A name is optional. A named checkpoint is never pruned.'),
+  });
+  if (name === undefined) return;
+  const { requests } = await live.get();
+  await withProgress(t('Taking a checkpoint…'), () =>
+    requests.takeCheckpoint({ name: name.trim() || undefined }),
+  );
+  inform(t('The checkpoint has been taken.'));
+}
+
+export async function showAllChanges({ live }: Services): Promise<void> {
+  await (await live.get()).requests.openDiff({ range: { kind: 'session' } });
+}
+
+export async function exportSession({ live }: Services): Promise<void> {
+  const app = await live.get();
+  const file = await pickExportFile('session.mulligan');
+  if (!file) return;
+  await withProgress(t('Exporting the session…'), () => app.exportSession(file));
+  inform(t('The session has been exported to {0}.', file));
+}
+
+export async function importSession({ live, panels }: Services): Promise<void> {
+  const [file] = (await vscode.window.showOpenDialog({ title: t('Import Session') })) ?? [];
+  if (!file) return;
+  const app = await live.get();
+  await withProgress(t('Importing the session…'), () => app.importSession(file.fsPath));
+  await panels.reveal({ type: 'show', view: 'chat' });
+}
+
+export async function bisect({ context, live, panels }: Services): Promise<void> {
+  const command = await vscode.window.showInputBox({
+    title: t('Find the First Checkpoint at Which a Command Fails'),
+    prompt: t('The command runs at several checkpoints. The workspace is put back afterwards.'),
+    value: context.workspaceState.get(BISECT_COMMAND),
+    placeHolder: 'npm test',
+  });
+  if (!command?.trim()) return;
+  await context.workspaceState.update(BISECT_COMMAND, command);
+  const { requests } = await live.get();
+  let firstBad: { number: number; label: string } | undefined;
+  await vscode.window.withProgress(
+    { location: vscode.ProgressLocation.Notification, title: 'Mulligan', cancellable: true },
+    async (progress, cancellation) => {
+      const listeners = vscode.Disposable.from(
+        cancellation.onCancellationRequested(() => requests.stop()),
+        live.onUpdate((update) => {
+          if (update.type === 'node' && update.node.bisect === 'firstBad') firstBad = update.node;
+          if (update.type === 'status')
+            progress.report({ message: plain(live.status?.progress?.label ?? '') });
+        }),
+      );
+      await requests.bisect({ command }).finally(() => listeners.dispose());
+    },
+  );
+  if (!firstBad) return panels.reveal({ type: 'show', view: 'chat' });
+  inform(t('The command first fails at #{0}: {1}', firstBad.number, brief(firstBad.label)));
+  await panels.reveal({ type: 'show', view: 'timeline', number: firstBad.number });
+}
+
+function withProgress<T>(title: string, work: () => Promise<T>): Thenable<T> {
+  return vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title }, work);
+}

@@ -1,0 +1,88 @@
+// The one app of this window: started on first use, kept in step with the editor, replaced when the folders change.
+import * as vscode from 'vscode';
+import type { App } from '../../app/api.ts';
+import { createApp } from '../../app/app.ts';
+import type { Host } from '../../app/host.ts';
+import type { Status, Update } from '../../protocol/state.ts';
+import type { Preview } from '../../protocol/timeline.ts';
+import { isFile, realPathOf } from '../paths.ts';
+
+export interface LiveAppOptions {
+  createHost(): Promise<Host>;
+  secrets: vscode.SecretStorage;
+  onStart(app: App): Promise<void>;
+  onError(error: unknown): void;
+}
+
+export class LiveApp {
+  /** Nothing until the app has started. */
+  status: Status | undefined;
+  preview: Preview | null = null;
+
+  readonly #options: LiveAppOptions;
+  readonly #updates = new vscode.EventEmitter<Update>();
+  readonly onUpdate = this.#updates.event;
+  readonly #listeners: vscode.Disposable;
+  #app: Promise<App> | undefined;
+
+  constructor(options: LiveAppOptions) {
+    this.#options = options;
+    const refresh = () => this.#ifStarted((app) => app.refresh());
+    this.#listeners = vscode.Disposable.from(
+      this.#updates,
+      options.secrets.onDidChange(refresh),
+      vscode.workspace.onDidGrantWorkspaceTrust(refresh),
+      vscode.workspace.onDidChangeConfiguration(
+        (event) => event.affectsConfiguration('mulligan') && refresh(),
+      ),
+      vscode.workspace.onDidChangeWorkspaceFolders(() =>
+        this.whileClosed(async () => {}).catch(options.onError),
+      ),
+      vscode.workspace.onDidSaveTextDocument(({ uri }) => this.#noteSave(uri)),
+      vscode.workspace.onDidSaveNotebookDocument(({ uri }) => this.#noteSave(uri)),
+    );
+  }
+
+  get(): Promise<App> {
+    return (this.#app ??= this.#start());
+  }
+
+  /** Stops every session, does the work, and starts again. */
+  whileClosed<T>(work: () => Promise<T>): Promise<T> {
+    if (!this.#app) return work();
+    const done = this.#app.then((app) => app.close()).then(work);
+    this.#app = Promise.allSettled([done]).then(() => this.#start());
+    return done;
+  }
+
+  async close(): Promise<void> {
+    this.#listeners.dispose();
+    await (await this.#app)?.close();
+  }
+
+  async #start(): Promise<App> {
+    const app = createApp(await this.#options.createHost());
+    app.onUpdate((update) => this.#take(update));
+    app.requests
+      .getState()
+      .then((state) => this.#take({ type: 'reset', state }))
+      .then(() => this.#options.onStart(app))
+      .catch(this.#options.onError);
+    return app;
+  }
+
+  #take(update: Update): void {
+    if (update.type === 'reset') ({ status: this.status, preview: this.preview } = update.state);
+    else if (update.type === 'status') this.status &&= { ...this.status, ...update.status };
+    else if (update.type === 'preview') this.preview = update.preview;
+    this.#updates.fire(update);
+  }
+
+  #noteSave(uri: vscode.Uri): void {
+    if (isFile(uri)) this.#ifStarted((app) => app.noteEditorSave(realPathOf(uri)));
+  }
+
+  #ifStarted(action: (app: App) => unknown): void {
+    this.#app?.then(action).catch(this.#options.onError);
+  }
+}

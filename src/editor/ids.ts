@@ -1,0 +1,5 @@
+// Names that package.json also uses.
+export const VIEW_ID = 'mulligan.panel';
+export const TAB_TYPE = 'mulligan.tab';
+/** A version of a file from the store. The query is its hash. */
+export const STORED_SCHEME = 'mulligan';

@@ -1,0 +1,90 @@
+// Joins the parts of the editor layer, once something needs them.
+import * as vscode from 'vscode';
+import { messageOf, UserError } from '../platform/errors.ts';
+import type { Update } from '../protocol/state.ts';
+import { FrontEditor, Mentions } from './attachments.ts';
+import { COMMANDS } from './commands/index.ts';
+import type { Command, Services } from './commands/services.ts';
+import { plain } from './commands/text.ts';
+import { offerAdoption } from './commands/adoption.ts';
+import { Diffs } from './documents/diffs.ts';
+import { createEditor, createHost } from './host/host.ts';
+import { LiveApp } from './host/live-app.ts';
+import type { RequestName } from './panel/connection.ts';
+import { editorRequests } from './panel/editor-requests.ts';
+import { Panels } from './panel/panels.ts';
+import { ReviewMarks } from './review-marks.ts';
+import { waitingCount, type StatusItem } from './status-item.ts';
+import type { TerminalRecorder } from './terminal-recorder.ts';
+
+export class Mulligan implements Services {
+  readonly log = vscode.window.createOutputChannel('Mulligan', { log: true });
+  readonly context: vscode.ExtensionContext;
+  readonly terminal: TerminalRecorder;
+  readonly live: LiveApp;
+  readonly panels: Panels;
+  readonly diffs: Diffs;
+  readonly marks: ReviewMarks;
+
+  constructor(context: vscode.ExtensionContext, statusItem: StatusItem, terminal: TerminalRecorder) {
+    this.context = context;
+    this.terminal = terminal;
+    const onError = (error: unknown) => this.#logError(error);
+    const activeEditor = (): Update => ({ type: 'activeEditor', attachment: front.attachment });
+    const front: FrontEditor = new FrontEditor(() => this.panels.send(activeEditor()));
+    const mentions = new Mentions();
+    const ownRequests = editorRequests(front, mentions);
+
+    this.diffs = new Diffs({
+      readContent: async (hash) => (await this.live.get()).readContent(hash),
+      returnFocus: () => this.panels.returnFocus(),
+    });
+    this.live = new LiveApp({
+      createHost: () => createHost(context, this.log, createEditor(this.diffs, terminal)),
+      secrets: context.secrets,
+      onStart: (app) => this.#reporting(() => offerAdoption(app)),
+      onError,
+    });
+    this.panels = new Panels({
+      extensionUri: context.extensionUri,
+      answer: async (name: RequestName, input) => {
+        const handlers = name in ownRequests ? ownRequests : (await this.live.get()).requests;
+        return Reflect.apply(Reflect.get(handlers, name), handlers, [input]);
+      },
+      greeting: activeEditor,
+      onError,
+    });
+    this.marks = new ReviewMarks(this.live, onError);
+    this.live.onUpdate((update) => {
+      this.panels.send(update);
+      if (update.type !== 'reset' && update.type !== 'status') return;
+      statusItem.show(this.live.status);
+      this.panels.showWaiting(waitingCount(this.live.status));
+    });
+    context.subscriptions.push(this.log, front, mentions, this.diffs, this.marks);
+  }
+
+  /** `id` is one of the manifest's commands. */
+  run(id: string, args: unknown[]): Promise<void> {
+    const command: Command = Reflect.get(COMMANDS, id.replace('mulligan.', ''));
+    return this.#reporting(async () => Reflect.apply(command, undefined, [this, ...args]));
+  }
+
+  close(): Promise<void> {
+    return this.live.close();
+  }
+
+  async #reporting(work: () => Promise<unknown>): Promise<void> {
+    try {
+      await work();
+    } catch (error) {
+      this.#logError(error);
+      void vscode.window.showErrorMessage(plain(messageOf(error)));
+    }
+  }
+
+  #logError(error: unknown): void {
+    if (error instanceof UserError) this.log.warn(error.message);
+    else this.log.error(error instanceof Error ? error : messageOf(error));
+  }
+}
