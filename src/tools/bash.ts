@@ -1,10 +1,10 @@
 import { t } from '@vscode/l10n';
 import { z } from 'zod';
+import { realTarget } from '../customize/real-target.ts';
 import { isReadOnlyCommand } from '../permissions/shell/index.ts';
 import { clipEnd } from '../text/clip.ts';
 import { defineTool } from './define.ts';
 import { statIfPresent } from './files/load.ts';
-import { realTarget } from './files/paths.ts';
 import { Command, type Ending } from './shell/command.ts';
 import { findShell, type Shell } from './shell/launch.ts';
 import type { Tasks } from './shell/tasks.ts';

@@ -1,6 +1,7 @@
 import { t } from '@vscode/l10n';
 import prettyBytes from 'pretty-bytes';
 import { z } from 'zod';
+import { realTarget } from '../customize/real-target.ts';
 import { decodeText } from '../text/encoding.ts';
 import { withLineFeeds } from '../text/replace.ts';
 import { defineTool } from './define.ts';
@@ -8,7 +9,7 @@ import { imageBlock, isImagePath } from './files/image.ts';
 import { loadFile, type LoadedFile } from './files/load.ts';
 import { missingPath } from './files/missing.ts';
 import { isNotebookPath, parseNotebook, showCells } from './files/notebook.ts';
-import { PathInput, pathLabel, realTarget, resolvePath } from './files/paths.ts';
+import { PathInput, pathLabel, resolvePath } from './files/paths.ts';
 import { MAX_PDF_PAGES, showPdf } from './files/pdf.ts';
 import { ToolError, type ToolOutput } from './tool.ts';
 

@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
+import { realTarget } from '../customize/real-target.ts';
 import { hasCode, UserError } from '../platform/errors.ts';
 import { decodeText, encodeText, PLAIN_UTF8, type DecodedText } from '../text/encoding.ts';
-import { realTarget } from './files/paths.ts';
 import type { Buffers } from './tool.ts';
 
 export interface UnsavedFile {

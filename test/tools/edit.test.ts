@@ -76,9 +76,10 @@ test('an invalid byte survives on the edited line, and a rewrite of the file', a
       Buffer.from(` ${word}\n`),
     ]);
   const w = workbench({ a: saved('old') });
-  await w.edit('a', '\uFFFD old', '\uFFFD new');
+  const asShown = async () => (await w.read('a')).slice('1\t'.length);
+  await w.edit('a', await asShown(), (await asShown()).replace('old', 'new'));
   expect(w.bytes('a')).toEqual(saved('new'));
-  await w.call('Write', { file_path: 'a', content: saved('newer').toString() });
+  await w.call('Write', { file_path: 'a', content: `${await asShown()}er\n` });
   expect(w.bytes('a')).toEqual(saved('newer'));
 });
 

@@ -1,4 +1,5 @@
 // The path that Edit, Write and NotebookEdit share: check, preview, check again, write.
+import { realTarget } from '../../customize/real-target.ts';
 import { contentHash } from '../../platform/hash.ts';
 import { hasCode, messageOf } from '../../platform/errors.ts';
 import { clipEnd } from '../../text/clip.ts';
@@ -8,7 +9,7 @@ import { ToolError, type Diagnostic, type PreparedCall, type ToolContext, type T
 import { dirtyEditor } from '../unsaved.ts';
 import { loadFile, statIfPresent, type LoadedFile } from './load.ts';
 import { missingPath } from './missing.ts';
-import { pathForModel, realTarget, resolvePath } from './paths.ts';
+import { pathForModel, resolvePath } from './paths.ts';
 import { writeInPlace } from './write-in-place.ts';
 
 const MAX_DIAGNOSTICS = 20;

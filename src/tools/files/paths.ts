@@ -1,9 +1,7 @@
-import { readlinkSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
 import { z } from 'zod';
-import { hasCode } from '../../platform/errors.ts';
-import { displayPath, isInside, withRealParent } from '../../platform/paths.ts';
+import { displayPath, isInside } from '../../platform/paths.ts';
 
 export const PathInput = z
   .string()
@@ -12,22 +10,6 @@ export const PathInput = z
 
 export function resolvePath(cwd: string, given: string): string {
   return path.resolve(cwd, given.replace(/^~(?=$|[/\\])/, homedir));
-}
-
-/** The file that a write to `file` would reach. It need not exist, and neither need a link's target. */
-export function realTarget(file: string): string {
-  try {
-    return realpathSync.native(file);
-  } catch (error) {
-    if (!hasCode(error, 'ENOENT', 'ENOTDIR')) throw error;
-  }
-  const last = withRealParent(file);
-  try {
-    return realTarget(path.resolve(path.dirname(last), readlinkSync(last)));
-  } catch (error) {
-    if (!hasCode(error, 'ENOENT', 'ENOTDIR')) throw error;
-    return last;
-  }
 }
 
 /** A path as the user reads it on a card. */
