@@ -2,11 +2,11 @@ import { t } from '@vscode/l10n';
 import { z } from 'zod';
 import { realTarget } from '../customize/real-target.ts';
 import { isReadOnlyCommand } from '../permissions/shell/index.ts';
+import { findShell, type Shell } from '../platform/shell.ts';
 import { clipEnd } from '../text/clip.ts';
 import { defineTool } from './define.ts';
 import { statIfPresent } from './files/load.ts';
 import { Command, type Ending } from './shell/command.ts';
-import { findShell, type Shell } from './shell/launch.ts';
 import type { Tasks } from './shell/tasks.ts';
 import type { Tool, ToolContext, ToolOutput } from './tool.ts';
 

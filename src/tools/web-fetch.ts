@@ -1,13 +1,13 @@
 import { lookup } from 'node:dns/promises';
 import prettyBytes from 'pretty-bytes';
 import { z } from 'zod';
+import { isPrivateHost } from '../platform/address.ts';
 import { clipEnd } from '../text/clip.ts';
 import { decodeText } from '../text/encoding.ts';
 import { defineTool } from './define.ts';
 import { imageBlock } from './files/image.ts';
 import { showPdf } from './files/pdf.ts';
 import { ToolError, type ToolContext, type ToolOutput } from './tool.ts';
-import { isPrivateHost } from './web/address.ts';
 import { download, parseUrl, type Download, type Network } from './web/download.ts';
 import { htmlToMarkdown } from './web/markdown.ts';
 

@@ -4,7 +4,7 @@ import { gzipSync } from 'node:zlib';
 import iconv from 'iconv-lite';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { createWebFetchTool } from '../../src/tools/web-fetch.ts';
-import { guardedLookup, isPrivateHost, PrivateAddressError } from '../../src/tools/web/address.ts';
+import { guardedLookup, isPrivateHost, PrivateAddressError } from '../../src/platform/address.ts';
 import { workbench } from './workbench.ts';
 
 describe('the address check, with no traffic', () => {

@@ -3,8 +3,9 @@ import { once } from 'node:events';
 import { constants } from 'node:os';
 import path from 'node:path';
 import type { Readable } from 'node:stream';
-import { killTree } from './kill.ts';
-import { shellArguments, UNATTENDED, type Shell } from './launch.ts';
+import { killTree } from '../../platform/kill.ts';
+import type { Shell } from '../../platform/shell.ts';
+import { shellArguments, UNATTENDED } from './launch.ts';
 import { BoundedOutput, LiveOutput } from './output.ts';
 
 /** How long the rest of a command's processes get to follow its shell, or to obey a signal. */

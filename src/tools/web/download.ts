@@ -2,9 +2,9 @@ import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { pipeline, type Readable } from 'node:stream';
 import { createBrotliDecompress, createUnzip } from 'node:zlib';
+import { guardedLookup, isPrivateHost, PrivateAddressError, type Resolver } from '../../platform/address.ts';
 import { hasCode, messageOf } from '../../platform/errors.ts';
 import { ToolError, type ToolContext } from '../tool.ts';
-import { guardedLookup, isPrivateHost, PrivateAddressError, type Resolver } from './address.ts';
 
 const MAX_REDIRECTS = 10;
 const MAX_BYTES = 5_000_000;

@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { hasCode } from '../../platform/errors.ts';
+import { hasCode } from './errors.ts';
 
 /** Gives no output if the program is missing or fails. */
 function outputOf(program: string, args: string[]): Promise<string> {
