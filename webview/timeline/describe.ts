@@ -10,7 +10,7 @@ const TOOL_GLYPHS = new Map([
   ['NotebookEdit', 'notebook'],
   ['Glob', 'search'],
   ['Grep', 'search'],
-  ['Bash', 'chevron-right'],
+  ['Bash', 'terminal'],
   ['WebFetch', 'globe'],
   ['WebSearch', 'globe'],
   ['Agent', 'hubot'],

@@ -195,8 +195,8 @@ export class PreviewFiles extends LitElement {
     if (!conflict && !(status === 'merged' && file.canTake && isTicked(file))) return nothing;
     return html`<div class="toggles" role="group" aria-label=${file.name}>
       ${conflict ? option(t('Keep as it is'), 'keep') : option(t('Merge'), 'apply')}
-      ${option(t('Take the checkpoint’s version'), 'take')}
       ${conflict && file.canEdit ? toggle(t('Edit'), choice === 'edited', () => attempt(host.editConflict({ path }))) : nothing}
+      ${option(t('Take the checkpoint’s version'), 'take')}
     </div>`;
   }
 }

@@ -76,9 +76,14 @@ export class RewindPreview extends LitElement {
         gap: 12px;
         overflow-y: auto;
       }
-      .option small {
-        display: block;
-        margin: -3px 0 0 28px;
+      .options {
+        display: flex;
+        flex-wrap: wrap;
+        gap: 4px 16px;
+      }
+      .options vscode-checkbox {
+        margin: 0;
+        font-size: var(--small);
       }
       vscode-text-area {
         width: 100%;
@@ -176,11 +181,12 @@ export class RewindPreview extends LitElement {
       <div class="content">
         ${proposedBecause && note('info', html`<b>${t('The agent proposes this rewind.')}</b> ${proposedBecause}`)}
         ${plan.warnings.map((warning) => note('warning', warning))}
-        ${request?.kind === 'rewind' ? this.#renderOptions(plan, request) : nothing}
+        ${plan.lesson === undefined ? nothing : this.#renderLesson(plan.lesson)}
         <mulligan-preview-files .files=${files} ?hidden=${files.length === 0}></mulligan-preview-files>
         ${this.#renderLeftAlone(plan)}
       </div>
       <footer>
+        ${request?.kind === 'rewind' ? this.#renderOptions(plan, request) : nothing}
         <p class="bar" role="status">${this.pending ? html`${icon('loading')}${doing}` : outcome(plan)}</p>
         <div class="bar">
           <vscode-button ?disabled=${blocked} @click=${() => this.#apply(plan)}>${t('Apply')}</vscode-button>
@@ -192,7 +198,7 @@ export class RewindPreview extends LitElement {
             ${t('Cancel')}
           </vscode-button>
         </div>
-        <small class="muted">${t('Nothing is written until you apply, and you can undo it.')}</small>
+        <small class="muted">${t('You can undo this afterwards.')}</small>
       </footer>
     </section>`;
   }
@@ -201,65 +207,37 @@ export class RewindPreview extends LitElement {
     const shown =
       typeof this.pending === 'object' ? this.pending : { ...request, lesson: lesson !== undefined };
     const writesFiles = shown.mode !== 'conversation';
-    const option = (
-      name: string,
-      hint: string,
-      ticked: boolean,
-      changed: (ticked: boolean) => Partial<Rewind>,
-    ) => {
-      const change = (now: boolean) => {
-        const next = { ...shown, ...changed(now) };
-        return this.#waitFor(next, () => host.rewind(next));
-      };
-      return html`<div class="option">
-        ${tick({ name, showName: true, ticked, change })}<small class="muted">${hint}</small>
-      </div>`;
+    const option = (name: string, ticked: boolean, otherwise: Partial<Rewind>) => {
+      const next = { ...shown, ...otherwise };
+      return tick({
+        name,
+        showName: true,
+        ticked,
+        change: () => this.#waitFor(next, () => host.rewind(next)),
+      });
     };
 
-    // Without files or a lesson a rewind has no preview, so the last of the two cannot be unticked.
+    // With neither files nor a lesson a rewind has no preview, so the last of the two cannot be switched off.
+    return html`<div class="options">
+      ${writesFiles ? option(t('Exact: also undo others’ changes'), shown.exact === true, { exact: !shown.exact }) : nothing}
+      ${shown.mode === 'both' ? option(t('Keep the lesson'), shown.lesson === true, { lesson: !shown.lesson }) : nothing}
+      ${shown.lesson ? option(t('Leave the files as they are'), !writesFiles, { mode: writesFiles ? 'conversation' : 'both' }) : nothing}
+    </div>`;
+  }
+
+  #renderLesson(draft: string) {
     return html`<div>
-        ${
-          writesFiles
-            ? option(
-                t('Exact'),
-                t('Put back every file, whoever changed it.'),
-                shown.exact === true,
-                (exact) => ({ exact }),
-              )
-            : nothing
-        }
-        ${
-          shown.mode === 'both'
-            ? option(
-                t('Keep the lesson'),
-                t('Tell the agent what was tried and why it failed.'),
-                shown.lesson === true,
-                (keep) => ({ lesson: keep }),
-              )
-            : nothing
-        }
-        ${
-          lesson === undefined
-            ? nothing
-            : option(
-                t('Leave the files as they are'),
-                t('Rewind only the conversation.'),
-                !writesFiles,
-                (leave) => ({ mode: leave ? 'conversation' : 'both' }),
-              )
-        }
-      </div>
-      ${
-        lesson === undefined
-          ? nothing
-          : html`<vscode-text-area
-              rows="10"
-              resize="vertical"
-              .value=${this.#lesson ?? lesson}
-              @input=${(event: { target: TextArea }) => (this.#lesson = event.target.value)}
-              >${t('Lesson for the agent')}</vscode-text-area
-            >`
-      }`;
+      <vscode-text-area
+        rows="12"
+        resize="vertical"
+        .value=${this.#lesson ?? draft}
+        @input=${(event: { target: TextArea }) => (this.#lesson = event.target.value)}
+        >${t('Lesson for the agent')}</vscode-text-area
+      >
+      <small class="muted"
+        >${t('The agent reads this, so that it does not make the same mistake again.')}</small
+      >
+    </div>`;
   }
 
   #renderLeftAlone({ leftAlone }: Preview) {

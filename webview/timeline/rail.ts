@@ -5,7 +5,7 @@ import type { Look } from './describe.ts';
 import type { Crossing } from './lanes.ts';
 
 const MARGIN = 18;
-const LANE_WIDTH = 16;
+const LANE_WIDTH = 20;
 
 const xOf = (lane: number) => MARGIN + lane * LANE_WIDTH;
 
@@ -16,7 +16,7 @@ export function rail({ lane, from, to, past }: Crossing, height: number, cut: bo
     svg`<path class=${owner > 0 ? 'side' : cut ? 'main cut' : 'main'} d=${path} />`;
   const bend = (edge: number, y: number) =>
     line(Math.max(edge, lane), `M${xOf(edge)} ${y}Q${xOf(edge)} ${middle} ${x} ${middle}`);
-  const width = xOf(Math.max(lane, from ?? 0, ...to, ...past)) + LANE_WIDTH;
+  const width = xOf(Math.max(lane, from ?? 0, ...to, ...past)) + MARGIN;
 
   return html`<span class="rail" aria-hidden="true">
     <svg width=${width} height=${height}>

@@ -43,12 +43,12 @@ export function rowContent(row: Row, { height, reach, activity }: RowContext): T
     <span class="body">
       <span class="line">
         <span class="label ellipsis" title=${node.label}>${node.label}</span>
-        ${counts(row.turn?.steps ? row.turn : node.changes)}
+        ${row.turn ? nothing : counts(node.changes)}
         ${row.turn?.steps ? html`<span class="twisty">${icon(row.turn.folded ? 'chevron-right' : 'chevron-down')}</span>` : nothing}
       </span>
       <span class="line meta">
         <span class="number">#${node.number}</span>
-        <span class="marks">${marks(node)}${row.turn?.folded ? foldedMarks(row.turn) : nothing}</span>
+        <span class="marks">${marks(node)}${row.turn && turnMarks(row.turn)}</span>
         <span class="cost">${node.cost ? formatCost(node.cost) : nothing}</span>
         <time title=${formatFullTime(node.time)}>${formatTime(node.time)}</time>
       </span>
@@ -56,10 +56,14 @@ export function rowContent(row: Row, { height, reach, activity }: RowContext): T
     </span>`;
 }
 
-function foldedMarks({ steps, failures }: Turn) {
+function turnMarks(turn: Turn) {
+  const { steps, failures, folded } = turn;
   return [
-    steps > 0 ? mark('', 'layers', stepCount(steps)) : nothing,
-    failures > 0 ? mark('bad', 'error', t('{0} failed', failures)) : nothing,
+    counts(turn),
+    folded && steps > 0 ? mark('', 'layers', stepCount(steps)) : nothing,
+    folded && failures > 0
+      ? mark('bad', 'error', failures.toLocaleString(), t('{0} failed', failures))
+      : nothing,
   ];
 }
 
@@ -123,7 +127,7 @@ export const rowStyles = css`
   }
   .twisty {
     display: flex;
-    margin: -4px -4px -4px -4px;
+    margin: -4px;
     padding: 4px 2px;
     color: var(--vscode-icon-foreground);
   }
@@ -137,15 +141,14 @@ export const rowStyles = css`
     color: var(--muted);
     font-weight: normal;
   }
-  .row.aside:not(.broughtBack) .marker > *,
-  .row.takenBack .marker > * {
-    opacity: 0.75;
+  .row.aside:not(.broughtBack) .marker {
+    border-color: var(--abandoned);
+    background: var(--surface);
+    color: color-mix(in srgb, var(--tone) 45%, var(--muted));
   }
-  .row.aside:not(.broughtBack) .marker:is(.prompt, .change) {
-    --tone: var(--abandoned);
-  }
-  .row.aside:not(.broughtBack) .marker.change {
-    color: var(--muted);
+  .row.aside:not(.broughtBack) .marker.prompt {
+    background: var(--abandoned);
+    color: var(--surface);
   }
   .row.takenBack:not([aria-selected='true']) .label {
     color: var(--muted);

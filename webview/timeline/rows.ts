@@ -32,6 +32,7 @@ export function graphRows(
   const entries: Entry[] = [];
   const vertices: Vertex[] = [];
   const turns = new Map<number | null, Turn>();
+  const presentTurns = new Set<number | null>();
   const standIns = new Map<number, string | null>();
   const shownAs = (number: number | null) => {
     if (number === null) return null;
@@ -53,9 +54,10 @@ export function graphRows(
 
     if (node.kind === 'prompt') {
       turns.set(node.number, { steps: 0, failures: 0, added: 0, removed: 0, folded: isFolded(node.number) });
+      if (node.onBranch) presentTurns.add(node.number);
     }
     const turn = node.kind === 'tool' ? turns.get(node.turn) : undefined;
-    if (turn) count(turn, node);
+    if (turn) count(turn, node, node.onBranch || !presentTurns.has(node.turn));
 
     if (turn?.folded && foldsAway(node)) standIns.set(node.number, parent);
     else
@@ -71,9 +73,11 @@ export function graphRows(
   return entries.map((entry, index) => ({ ...entry, crossing: crossings[index]! }));
 }
 
-function count(turn: Turn, step: TimelineNode): void {
+/** Changes that were rewound are no part of what a turn did. */
+function count(turn: Turn, step: TimelineNode, stands: boolean): void {
   turn.steps++;
   if (step.failure) turn.failures++;
+  if (!stands) return;
   turn.added += step.changes.added;
   turn.removed += step.changes.removed;
 }

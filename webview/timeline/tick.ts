@@ -9,18 +9,17 @@ interface Tick {
   ticked: boolean;
   /** Counts only while it is not ticked. */
   mixed?: boolean;
-  disabled?: boolean;
+
   change(ticked: boolean): unknown;
 }
 
 /** A checkbox whose state the host owns. */
-export function tick({ name, showName, ticked, mixed = false, disabled, change }: Tick): TemplateResult {
+export function tick({ name, showName, ticked, mixed = false, change }: Tick): TemplateResult {
   // The toolkit also reports the changes that rendering makes. The listener is bound first, so it knows and skips those.
   return html`<vscode-checkbox
     @change=${({ target }: { target: Checkbox }) => target.checked !== ticked && change(target.checked)}
     .checked=${live(ticked)}
     .indeterminate=${live(mixed && !ticked)}
-    ?disabled=${disabled}
     class=${showName ? nothing : 'bare'}
     >${name}</vscode-checkbox
   >`;

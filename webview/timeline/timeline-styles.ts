@@ -36,7 +36,7 @@ export const timelineStyles = css`
     flex-direction: row;
   }
   .wide .details {
-    width: clamp(280px, 32%, 420px);
+    width: clamp(280px, 34%, 420px);
     max-height: none;
     border-top: 0;
     border-left: 1px solid var(--border);

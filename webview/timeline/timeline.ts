@@ -23,7 +23,7 @@ import { timelineStyles } from './timeline-styles.ts';
 import './toolbar.ts';
 import type { TimelineToolbar, ToolbarListener } from './toolbar.ts';
 
-const TWO_PANES_FROM_WIDTH = 680;
+const TWO_PANES_FROM_WIDTH = 620;
 const DIFF_FOLLOWS_AFTER_MS = 150;
 
 type Selection = { id: string } & ({ kind: 'node' | 'outside'; node: TimelineNode } | { kind: 'now' });
