@@ -130,7 +130,8 @@ export function serverFailure(error: APIError, circumstances: Circumstances): Fa
   };
 }
 
-function rootCause(error: Error): Error & { code?: unknown } {
+/** `fetch` says only that it failed; the reason is at the end of the chain. */
+export function rootCause(error: Error): Error & { code?: unknown } {
   return error.cause instanceof Error ? rootCause(error.cause) : error;
 }
 
