@@ -50,8 +50,6 @@ const styles = css`
     outline: 1px dotted var(--vscode-contrastActiveBorder, transparent);
   }
   li:not(:hover, :focus-within) .icon-button {
-    width: 0;
-    min-width: 0;
     opacity: 0;
   }
   .open {

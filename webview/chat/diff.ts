@@ -69,6 +69,7 @@ export const diffStyles = css`
     border-left-color: var(--vscode-diffEditor-removedTextBorder, transparent);
   }
   .diff-number {
+    flex: none;
     min-width: 4.5ch;
     padding-right: 0.5ch;
     text-align: end;
@@ -78,6 +79,7 @@ export const diffStyles = css`
     color: var(--muted);
   }
   .diff-sign {
+    flex: none;
     width: 2ch;
     border-left: 2px solid transparent;
     user-select: none;

@@ -27,13 +27,13 @@ const TOOL_ICONS: Record<string, string> = {
 };
 
 const STATUSES: Record<ToolStatus, { glyph?: string; label: string }> = {
-  waiting: { glyph: 'clock', label: t('Waiting') },
+  waiting: { glyph: 'clockface', label: t('Waiting') },
   running: { glyph: 'loading', label: t('Running') },
   background: { glyph: 'loading', label: t('Running in the background') },
   done: { label: t('Done') },
   failed: { glyph: 'error', label: t('Failed') },
   denied: { glyph: 'circle-slash', label: t('Denied') },
-  stopped: { glyph: 'debug-stop', label: t('Stopped') },
+  stopped: { glyph: 'stop-circle', label: t('Stopped') },
 };
 
 /** Whether the details matter enough to show unasked. It stays true once it is, so a card never shuts by itself. */
@@ -77,7 +77,7 @@ export function toolCard(item: ToolItem, row: RowState): TemplateResult {
       <div class="tool-actions">${actions}</div>
       ${
         status === 'background'
-          ? iconButton('debug-stop', t('Stop command'), () => attempt(host.stopCommand({ id })))
+          ? iconButton('stop-circle', t('Stop command'), () => attempt(host.stopCommand({ id })))
           : nothing
       }
     </div>

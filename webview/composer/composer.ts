@@ -200,7 +200,7 @@ export class Composer extends LitElement {
           ${iconButton('mention', t('Add context'), () => this.#startMention())}
           <mulligan-model-picker></mulligan-model-picker>
           <span class="space"></span>
-          ${busy ? this.#mainButton('stop', 'debug-stop', t('Stop'), () => attempt(host.stop())) : nothing}
+          ${busy ? this.#mainButton('stop', 'stop-circle', t('Stop'), () => attempt(host.stop())) : nothing}
           ${busy && this.#draft.empty ? nothing : this.#mainButton('send', 'arrow-up', t('Send'), () => this.#send())}
         </div>
       </div>

@@ -34,6 +34,9 @@ export const textFieldStyles = css`
     width: 100%;
     min-width: 0;
   }
+  vscode-text-field::part(control)::placeholder {
+    color: var(--vscode-input-placeholderForeground);
+  }
   vscode-text-field::part(label) {
     display: none;
   }

@@ -58,7 +58,19 @@ export const askStyles = css`
     white-space: pre-wrap;
     overflow-wrap: anywhere;
   }
+  /* Nothing that is to be approved may hide off to the side. */
+  .diff {
+    max-height: none;
+  }
+  .hunks {
+    width: auto;
+  }
+  .diff-text {
+    white-space: pre-wrap;
+    overflow-wrap: anywhere;
+  }
   p code.mono {
+    display: inline-block;
     font-size: var(--tiny);
   }
   .footer {

@@ -226,7 +226,7 @@ function queue() {
         ({ id, text }) =>
           html`<li>
             <span class="main" title=${text}>
-              ${icon('clock')}<span class="name muted">${t('Queued')}</span
+              ${icon('clockface')}<span class="name muted">${t('Queued')}</span
               ><span class="ellipsis">${text}</span>
             </span>
             ${iconButton('edit', t('Edit'), () => unqueue(id, true))}

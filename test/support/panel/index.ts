@@ -149,9 +149,10 @@ export async function openPanel({ scale = 1, ...first }: PageOptions & { scale?:
 }
 
 function pageHtml(boot?: Partial<Boot>) {
-  const policy = "default-src 'none'; script-src 'self'; style-src 'self'; font-src 'self'; img-src data:";
+  const policy = `default-src 'none'; script-src 'self'; style-src 'self' 'nonce-test'; font-src 'self'; img-src data:`;
   return `<!doctype html><html lang="en"><head><meta charset="utf-8"><title>Mulligan</title>
     <meta http-equiv="Content-Security-Policy" content="${policy}">
+    <meta property="csp-nonce" content="test">
     <link rel="stylesheet" href="webview.css">
     <script id="boot" type="application/json">${JSON.stringify({ layout: 'side', language: 'en', ...boot })}</script>
     <script type="module" src="webview.js"></script></head><body></body></html>`;
