@@ -56,10 +56,7 @@ export function capped(blocks: ResultBlock[]): ResultBlock[] {
   return kept;
 }
 
-export async function resultBlocks({
-  content = [],
-  structuredContent,
-}: CallToolResult): Promise<ResultBlock[]> {
+export async function resultBlocks({ content, structuredContent }: CallToolResult): Promise<ResultBlock[]> {
   const blocks = await Promise.all(content.map(contentBlock));
   if (blocks.length === 0 && structuredContent !== undefined)
     blocks.push(text(JSON.stringify(structuredContent)));

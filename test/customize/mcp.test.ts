@@ -30,6 +30,12 @@ test('a local server that speaks only the newer protocol connects', async () => 
   expect(await mcpBench({ new: awkwardServer('modern') }).text('mcp__new__a_b')).toBe('a_b');
 });
 
+test("a hook gets a tool's text, or its error", async () => {
+  const { servers, signal } = mcpBench({ odd: awkwardServer() });
+  expect(await servers.callForText('odd', 'a.b', {}, signal)).toBe('a.b');
+  await expect(servers.callForText('odd', 'nothing', {}, signal)).rejects.toThrow(/odd failed/);
+});
+
 describe('variables', () => {
   test('expand with defaults, stay as written when unset, and never give the API key', async () => {
     const env = {

@@ -106,6 +106,19 @@ export class McpServers {
     return this.byPrefix.get(/^mcp__.*?__/.exec(fullName)?.[0] ?? '');
   }
 
+  /** For a hook: gives the result's text, and rejects if the tool reports an error. */
+  async callForText(
+    server: string,
+    tool: string,
+    input: Record<string, unknown>,
+    signal: AbortSignal,
+  ): Promise<string> {
+    const { content, isError } = await this.get(server).callTool(tool, input, { signal });
+    const text = content.flatMap((block) => (block.type === 'text' ? [block.text] : [])).join('\n');
+    if (isError) throw new UserError(t('The MCP server {0} failed: {1}', server, text));
+    return text;
+  }
+
   async close(): Promise<void> {
     this.configure([]);
     await Promise.all(this.closing);

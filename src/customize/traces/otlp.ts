@@ -128,6 +128,8 @@ export function exportTo(endpoint: URL, warn: (message: string) => void): Traces
           return reply;
         }),
     }),
-    close: async () => void (await Promise.allSettled([spans.shutdown(), metrics.shutdown()])),
+    async close() {
+      await Promise.allSettled([spans.shutdown(), metrics.shutdown()]);
+    },
   };
 }

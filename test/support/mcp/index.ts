@@ -26,7 +26,7 @@ export function mcpBench(entries, host = {}) {
   configure(entries);
 
   const signal = new AbortController().signal;
-  async function prepare(name, given = {}, { hook = undefined, ...context } = {}) {
+  async function prepare(name, given = {}, { hook, ...context } = {}) {
     const { tool, input } = resolveMcpCall(servers, { name, input: given }, hook);
     return tool.prepare(tool.input.parse(input), { signal, onOutput: () => {}, ...context });
   }
