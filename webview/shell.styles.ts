@@ -93,7 +93,7 @@ export const shellStyles = css`
     visibility: hidden;
   }
   .wide {
-    grid-template-columns: minmax(0, 1fr) minmax(360px, 45%);
+    grid-template-columns: minmax(0, 1fr) clamp(400px, 100% - 430px, max(640px, 50%));
   }
   .wide > :is(#timeline, #preview) {
     grid-column: 2;

@@ -12,6 +12,7 @@ import '../dock/ask.ts';
 import '../dock/trays.ts';
 import { updates } from '../host.ts';
 import { followState, status } from '../state.ts';
+import { callTitle } from './tool-names.ts';
 import './transcript.ts';
 import type { Transcript } from './transcript.ts';
 
@@ -81,7 +82,7 @@ function announcementOf(update: Update): string | undefined {
     return update.status.ask ? t('Mulligan is waiting for your answer.') : undefined;
   if (update.type !== 'addItem' && update.type !== 'changeItem') return undefined;
   const { item } = update;
-  if (item.kind === 'tool' && item.status === 'running') return item.label;
+  if (item.kind === 'tool' && item.status === 'running') return callTitle(item);
   const finished = item.kind === 'text' && !item.streaming;
   return finished || item.kind === 'notice' || item.kind === 'report' ? item.text : undefined;
 }

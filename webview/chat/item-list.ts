@@ -42,9 +42,11 @@ export class ItemList {
     this.more = page.more;
   }
 
-  /** The host can send them again. */
-  forgetFirst(count: number): void {
-    this.items = this.items.slice(count);
+  /** Cuts at a prompt or a finished call: those are logged, so the host can send again what came before. */
+  forgetBefore(index: number): void {
+    const cut = this.items.findLastIndex((item, at) => at <= index && 'checkpoint' in item);
+    if (cut <= 0) return;
+    this.items = this.items.slice(cut);
     this.more = true;
   }
 

@@ -11,11 +11,13 @@ export const toolCardStyles = css`
     border-color: var(--border);
   }
   .tool-head {
+    position: relative;
     display: flex;
     align-items: center;
   }
-  .tool-head:hover {
-    background: var(--tint);
+  .tool-head:hover,
+  .tool-actions {
+    background: color-mix(in srgb, var(--vscode-foreground) 5%, var(--surface));
   }
   .tool-head mulligan-icon {
     font-size: 14px;
@@ -40,18 +42,43 @@ export const toolCardStyles = css`
   .failed .tool-title > mulligan-icon {
     color: var(--vscode-errorForeground);
   }
+  .tool-name {
+    flex: none;
+    max-width: 65%;
+    font-weight: 600;
+  }
+  /* Cut at the start, so that the file's name stays. */
+  .path {
+    direction: rtl;
+  }
+  /* A note that does not fit wraps out of sight, rather than showing a letter or two. */
   .tool-note {
+    display: flex;
     flex: 1 1 0;
+    flex-wrap: wrap;
+    min-width: 0;
+    height: 1lh;
+    overflow: hidden;
     font-size: var(--tiny);
+    white-space: nowrap;
+  }
+  .tool-note::before {
+    content: '';
+    height: 1lh;
   }
   .tool-actions {
+    position: absolute;
+    right: 0;
     display: flex;
+    padding-left: 2px;
+  }
+  .background .tool-actions {
+    right: 22px;
   }
   .tool:not(:hover, :has(:focus-visible)) .tool-actions {
-    width: 0;
     opacity: 0;
   }
-  .tool > :not(.tool-head) {
+  .tool-body > * {
     border-top: 1px solid var(--border);
   }
   .tool pre {
@@ -62,28 +89,24 @@ export const toolCardStyles = css`
   }
   .command,
   .output {
+    max-height: 104px;
+    overflow-y: auto;
     background: var(--vscode-editor-background);
+    scrollbar-width: thin;
   }
   .command::before {
     content: '$ ' / '';
     color: var(--muted);
   }
+  /* A reversed column keeps the end in view as output arrives, unless the user has scrolled it. */
   .output {
     display: flex;
     flex-direction: column-reverse;
-    max-height: 104px;
-    overflow-y: auto;
-    scrollbar-width: thin;
   }
-  .output.tall {
+  .tall > :is(.command, .output) {
     max-height: 300px;
   }
   .output pre {
     font-size: var(--tiny);
-  }
-  .tool-foot {
-    padding: 2px 8px;
-    font-size: var(--tiny);
-    overflow-wrap: anywhere;
   }
 `;

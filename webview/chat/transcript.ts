@@ -88,9 +88,12 @@ export class Transcript extends LitElement {
       this.end = list.items.length;
       // A hidden page gets no frames, and so drops no rows by distance.
       this.start = Math.min(Math.max(this.start, this.end - MAX_ITEMS / 2), Math.max(0, this.end - 1));
-      if (list.items.length > MAX_ITEMS) this.#shift(() => list.forgetFirst(this.start));
+      if (list.items.length > MAX_ITEMS) this.#shift(() => list.forgetBefore(this.start));
     } else if (showedLast && update.type === 'addItem' && this.end - this.start < MAX_ITEMS / 2) {
       this.end++;
+    } else {
+      this.end = Math.min(this.end, list.items.length);
+      this.start = Math.min(this.start, Math.max(0, this.end - 1));
     }
   }
 

@@ -4,6 +4,7 @@ import { html, LitElement, nothing, type TemplateResult } from 'lit';
 import { customElement, property, state } from 'lit/decorators.js';
 import type { Ask, Reply } from '../../src/protocol/interaction.ts';
 import { diffStyles, inlineDiff } from '../chat/diff.ts';
+import { callTitle } from '../chat/tool-names.ts';
 import { icon } from '../controls/icon.ts';
 import { notice, noticeStyles } from '../controls/notice.ts';
 import { sharedStyles } from '../controls/styles.ts';
@@ -105,13 +106,21 @@ export class AskCard extends LitElement {
     }
   }
 
-  #approval({ label, reason, command, diff, rules, irreversible }: Extract<Ask, { kind: 'approval' }>): Card {
+  #approval({
+    tool,
+    label,
+    reason,
+    command,
+    diff,
+    rules,
+    irreversible,
+  }: Extract<Ask, { kind: 'approval' }>): Card {
     const warning = [t('A rewind cannot take this back:'), ...irreversible].join('\n');
     const always = rules.length > 0;
     return {
       name: t('Approval'),
       glyph: 'shield',
-      title: command !== undefined && label.includes(command) ? t('Run this command?') : label,
+      title: tool === 'Bash' && command !== undefined ? t('Run this command?') : callTitle({ tool, label }),
       body: html`${command === undefined ? nothing : html`<pre class="mono">${command}</pre>`}
         ${diff ? inlineDiff(diff) : nothing}
         <p class="muted">${reason}</p>

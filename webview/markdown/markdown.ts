@@ -10,6 +10,7 @@ import { markdownStyles } from './styles.ts';
 
 /** While streaming, wait this many times as long as the last render took. One huge block then stays cheap too. */
 const REST_FACTOR = 10;
+const LEAST_REST_MS = 50;
 const COPIED_MS = 1500;
 
 @customElement('mulligan-markdown')
@@ -30,7 +31,10 @@ export class Markdown extends LitElement {
   override update(changed: PropertyValues): void {
     const started = performance.now();
     super.update(changed);
-    this.#restUntil = started + (performance.now() - started) * REST_FACTOR;
+    if (!this.streaming) return;
+    // Layout is most of the cost, so it has to happen before the clock is read.
+    this.getBoundingClientRect();
+    this.#restUntil = started + Math.max(LEAST_REST_MS, (performance.now() - started) * REST_FACTOR);
   }
 
   override render() {

@@ -56,7 +56,7 @@ export const toolItem = (id: string, fields: Partial<ChatItem & { kind: 'tool' }
   kind: 'tool',
   id,
   tool: 'Bash',
-  label: 'Run npm test',
+  label: 'npm test',
   status: 'done',
   output: '',
   ...fields,
@@ -98,16 +98,16 @@ export const SAMPLE_ITEMS: ChatItem[] = [
   },
   toolItem('read', {
     tool: 'Read',
-    label: 'Read src/cart.ts',
+    label: 'src/cart.ts',
     summary: '48 lines',
     output: 'export function total',
     path: '/project/src/cart.ts',
     checkpoint: 2,
   }),
-  toolItem('grep', { tool: 'Grep', label: 'Search for total(', summary: '3 files', checkpoint: 3 }),
+  toolItem('grep', { tool: 'Grep', label: 'total(', summary: '3 files', checkpoint: 3 }),
   toolItem('edit', {
     tool: 'Edit',
-    label: 'Edit src/cart.ts',
+    label: 'src/cart.ts',
     path: '/project/src/cart.ts',
     diff,
     added: 2,
@@ -121,7 +121,7 @@ export const SAMPLE_ITEMS: ChatItem[] = [
     output: 'ok 1 adds items\nnot ok 2 rounds the total\n',
     checkpoint: 5,
   }),
-  toolItem('serve', { label: 'Start the dev server', command: 'npm run dev', status: 'background' }),
+  toolItem('serve', { label: 'npm run dev', command: 'npm run dev', status: 'background' }),
   textItem(
     'answer',
     [
@@ -185,7 +185,7 @@ export const SAMPLE_ASKS = {
   command: {
     kind: 'approval',
     tool: 'Bash',
-    label: 'Push the branch',
+    label: 'git push origin fix-rounding',
     reason: 'No rule allows git push.',
     command: 'git push origin fix-rounding',
     rules: ['Bash(git push:*)'],
@@ -194,7 +194,7 @@ export const SAMPLE_ASKS = {
   edit: {
     kind: 'approval',
     tool: 'Edit',
-    label: 'Edit src/cart.ts',
+    label: 'src/cart.ts',
     reason: 'Edits need your approval.',
     diff,
     rules: [],

@@ -1,0 +1,30 @@
+import { t } from '@vscode/l10n';
+
+const TOOLS: Record<string, { glyph: string; name: string }> = {
+  Read: { glyph: 'file', name: t('Read') },
+  Write: { glyph: 'new-file', name: t('Write') },
+  Edit: { glyph: 'edit', name: t('Edit') },
+  NotebookEdit: { glyph: 'notebook', name: t('Edit') },
+  Glob: { glyph: 'search', name: t('Find') },
+  Grep: { glyph: 'search', name: t('Search') },
+  Bash: { glyph: 'terminal', name: t('Run') },
+  TaskOutput: { glyph: 'output', name: t('Check') },
+  TaskStop: { glyph: 'stop-circle', name: t('Stop') },
+  WebFetch: { glyph: 'globe', name: t('Fetch') },
+  WebSearch: { glyph: 'globe', name: t('Search the web') },
+  TodoWrite: { glyph: 'checklist', name: t('Tasks') },
+  AskUserQuestion: { glyph: 'question', name: t('Ask') },
+  EnterPlanMode: { glyph: 'checklist', name: t('Start') },
+  ExitPlanMode: { glyph: 'checklist', name: t('Plan') },
+  Agent: { glyph: 'hubot', name: t('Agent') },
+  Skill: { glyph: 'book', name: t('Skill') },
+};
+
+/** The icon and the word that stand before a call's label. */
+export function toolLook(tool: string): { glyph: string; name: string } {
+  return TOOLS[tool] ?? { glyph: 'tools', name: tool.replace(/^mcp__(.+?)__/, '$1: ') };
+}
+
+export function callTitle({ tool, label }: { tool: string; label: string }): string {
+  return `${toolLook(tool).name} ${label}`.trim();
+}
