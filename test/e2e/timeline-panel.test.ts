@@ -106,12 +106,12 @@ describe('a selected step', () => {
   });
 
   test('is marked in the chat', async () => {
-    await show({ items: [toolItem('edit', { label: 'Edit src/cart.ts', checkpoint: 3 })] });
+    await show({ items: [toolItem('edit', { label: 'Round the total', checkpoint: 3 })] });
     await row(3).click();
     await button('More actions').click();
     await button('Show in chat').click();
     await expect
-      .poll(() => panel.page.locator('mulligan-chat').getByText('Edit src/cart.ts').isVisible())
+      .poll(() => panel.page.locator('mulligan-chat').getByText('Round the total').isVisible())
       .toBe(true);
   });
 });

@@ -4,10 +4,11 @@ import { css, html, LitElement, nothing, type PropertyValues } from 'lit';
 import { customElement, property, state } from 'lit/decorators.js';
 import type { ChangedFile, Point, Range } from '../../src/protocol/timeline.ts';
 import { iconButton } from '../controls/icon.ts';
+import { notice } from '../controls/notice.ts';
 import { sharedStyles } from '../controls/styles.ts';
 import { attempt, host, messageOf, succeeds } from '../host.ts';
 import { fileCount } from './describe.ts';
-import { fileButton, FILES_PER_PAGE, note, partStyles, showMore } from './parts.ts';
+import { fileButton, FILES_PER_PAGE, partStyles, showMore } from './parts.ts';
 
 const COPIED_MS = 1500;
 
@@ -75,7 +76,7 @@ export class ChangedFiles extends LitElement {
 
   override render() {
     const { files, range } = this;
-    if (this.problem) return note('error', this.problem);
+    if (this.problem) return notice({ level: 'error', text: this.problem });
     if (!files?.length)
       return html`<div class="bar heading"><h3>${files ? t('No files changed') : t('Files')}</h3></div>`;
     return html`<div class="bar heading">

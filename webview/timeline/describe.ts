@@ -42,6 +42,10 @@ export function lookOf(node: TimelineNode): Look {
   return { tone: node.changes.files > 0 ? 'change' : 'quiet', glyph, kind: t('Step') };
 }
 
+export function titleOf({ tool, label }: TimelineNode): string {
+  return tool ? `${tool} ${label}`.trim() : label;
+}
+
 export function outsideLook(): Look {
   return { tone: 'outside', glyph: 'person', kind: t('Changed by you or another program') };
 }

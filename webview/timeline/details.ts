@@ -5,15 +5,25 @@ import { customElement, property, state } from 'lit/decorators.js';
 import type { Point, Range, TimelineNode } from '../../src/protocol/timeline.ts';
 import { formatCost, formatFullTime, formatTime } from '../controls/format.ts';
 import { icon, iconButton } from '../controls/icon.ts';
+import { notice } from '../controls/notice.ts';
 import { sharedStyles } from '../controls/styles.ts';
 import '../controls/toolkit.ts';
 import { attempt, host } from '../host.ts';
 import { type Action, actionsAt } from './actions.ts';
 import './changed-files.ts';
-import { filesState, hasFiles, type Look, lookOf, outsideLabel, outsideLook, pointName } from './describe.ts';
+import {
+  filesState,
+  hasFiles,
+  type Look,
+  lookOf,
+  outsideLabel,
+  outsideLook,
+  pointName,
+  titleOf,
+} from './describe.ts';
 import './line-form.ts';
 import { marks, markStyles } from './marks.ts';
-import { note, partStyles, toggle } from './parts.ts';
+import { partStyles, toggle } from './parts.ts';
 import { marker, railStyles } from './rail.ts';
 
 export type Comparison = Extract<Range, { kind: 'between' | 'session' }>;
@@ -72,6 +82,12 @@ export class TimelineDetails extends LitElement {
       .actions {
         display: grid;
         margin: -2px -4px 0;
+      }
+      hr {
+        width: calc(100% - 8px);
+        margin: 4px;
+        border: 0;
+        border-top: 1px solid var(--border);
       }
       .action {
         display: flex;
@@ -187,9 +203,9 @@ export class TimelineDetails extends LitElement {
     const revision = node.kind === 'prompt' ? this.revision : node;
     const { main, common, more } = actionsAt(node, point);
 
-    return html`${this.#renderHeader(look, node.label, facts)}
+    return html`${this.#renderHeader(look, titleOf(node), facts)}
       ${this.naming === undefined ? nothing : this.#renderNaming(node)}
-      ${node.problem ? note('warning', node.problem) : nothing}
+      ${node.problem ? notice({ level: 'warning', text: node.problem }) : nothing}
       ${
         hasFiles(node)
           ? this.#renderFiles({ kind: 'step', number: node.number }, revision, point)
@@ -219,7 +235,11 @@ export class TimelineDetails extends LitElement {
         </button>
         ${
           this.roomy || this.expanded
-            ? [...more, ...this.#viewActions(node, point)].map((action) => this.#renderAction(action))
+            ? [more, this.#viewActions(node, point)].map(
+                (group) =>
+                  html`<hr />
+                    ${group.map((action) => this.#renderAction(action))}`,
+              )
             : nothing
         }
       </div>`;

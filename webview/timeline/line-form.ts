@@ -2,16 +2,16 @@
 import { t } from '@vscode/l10n';
 import { css, html, LitElement } from 'lit';
 import { customElement, property, query } from 'lit/decorators.js';
-import { isComposing } from '../controls/ime.ts';
+
 import { sharedStyles } from '../controls/styles.ts';
-import '../controls/toolkit.ts';
+import { textField, textFieldStyles } from '../controls/text-field.ts';
 import type { TextField } from '../controls/toolkit.ts';
 
 export interface LineQuestion {
   label: string;
   action: string;
   value?: string;
-  placeholder?: string;
+
   hint?: string;
   required?: boolean;
   /** Gets nothing when the user cancels. */
@@ -22,6 +22,7 @@ export interface LineQuestion {
 export class LineForm extends LitElement {
   static override styles = [
     sharedStyles,
+    textFieldStyles,
     css`
       div[role='group'] {
         display: grid;
@@ -55,27 +56,15 @@ export class LineForm extends LitElement {
     else this.field.focus();
   }
 
-  #onKey(event: KeyboardEvent): void {
-    if (event.key === 'Escape') event.stopPropagation();
-    if (isComposing(event)) return;
-    if (event.key === 'Escape') this.question.answer();
-    else if (event.key === 'Enter' && event.target === this.field) {
-      // Focus moves on, and the key must not press whatever gets it.
-      event.preventDefault();
-      this.#submit();
-    }
-  }
-
   override render() {
-    const { label, action, value = '', placeholder = '', hint } = this.question;
-    return html`<div role="group" @keydown=${this.#onKey}>
-      <vscode-text-field .value=${value} placeholder=${placeholder}>${label}</vscode-text-field>
-      <p class="muted" ?hidden=${!hint}>${hint}</p>
+    const { label, action, value, hint } = this.question;
+    const cancel = () => this.question.answer();
+    return html`<div role="group" aria-describedby="hint">
+      <p id="hint" class="muted" ?hidden=${!hint}>${hint}</p>
+      ${textField({ label, value, onEnter: () => this.#submit(), onEscape: cancel })}
       <div class="buttons">
         <vscode-button @click=${this.#submit}>${action}</vscode-button>
-        <vscode-button appearance="secondary" @click=${() => this.question.answer()}
-          >${t('Cancel')}</vscode-button
-        >
+        <vscode-button appearance="secondary" @click=${cancel}>${t('Cancel')}</vscode-button>
       </div>
     </div>`;
   }

@@ -4,6 +4,8 @@ import { css, html, nothing, type TemplateResult } from 'lit';
 import type { ChangedFile } from '../../src/protocol/timeline.ts';
 import { counts } from '../controls/counts.ts';
 import { icon } from '../controls/icon.ts';
+import { noticeStyles } from '../controls/notice.ts';
+import { textFieldStyles } from '../controls/text-field.ts';
 
 /** How many files a list shows at first, and adds at a time. */
 export const FILES_PER_PAGE = 100;
@@ -42,10 +44,6 @@ export function showMore(hidden: number, show: () => unknown) {
 
 export function toggle(label: string, pressed: boolean, press: () => unknown): TemplateResult {
   return html`<button class="toggle" aria-pressed=${pressed} @click=${press}>${label}</button>`;
-}
-
-export function note(level: 'info' | 'warning' | 'error', text: string | TemplateResult): TemplateResult {
-  return html`<div class="note ${level}">${icon(level)}<span>${text}</span></div>`;
 }
 
 export const partStyles = css`
@@ -134,26 +132,6 @@ export const partStyles = css`
     background: color-mix(in srgb, var(--vscode-textLink-foreground) 20%, transparent);
     box-shadow: inset 0 0 0 1px var(--vscode-contrastActiveBorder, transparent);
   }
-  .note {
-    --tone: var(--vscode-editorInfo-foreground);
-    display: flex;
-    gap: 6px;
-    padding: 6px 8px;
-    border: 1px solid var(--vscode-contrastBorder, color-mix(in srgb, var(--tone) 35%, transparent));
-    border-radius: var(--radius);
-    background: color-mix(in srgb, var(--tone) 8%, transparent);
-    font-size: var(--small);
-    overflow-wrap: anywhere;
-  }
-  .note.warning {
-    --tone: var(--vscode-editorWarning-foreground);
-  }
-  .note.error {
-    --tone: var(--vscode-errorForeground);
-  }
-  .note > mulligan-icon {
-    margin-top: 2px;
-    color: var(--tone);
-    font-size: 14px;
-  }
+  ${noticeStyles}
+  ${textFieldStyles}
 `;

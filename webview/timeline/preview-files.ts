@@ -5,8 +5,7 @@ import { customElement, property, state } from 'lit/decorators.js';
 import { repeat } from 'lit/directives/repeat.js';
 import type { FileChoice, PreviewFile } from '../../src/protocol/timeline.ts';
 import { sharedStyles } from '../controls/styles.ts';
-import '../controls/toolkit.ts';
-import type { TextField } from '../controls/toolkit.ts';
+import { textField } from '../controls/text-field.ts';
 import { attempt, host } from '../host.ts';
 import { fileButton, FILES_PER_PAGE, partStyles, showMore, toggle } from './parts.ts';
 import { tick } from './tick.ts';
@@ -68,7 +67,6 @@ export class PreviewFiles extends LitElement {
         grid-template-columns: minmax(0, 1fr);
         gap: 12px;
       }
-      vscode-text-field::part(label),
       .bare::part(label) {
         display: none;
       }
@@ -119,20 +117,15 @@ export class PreviewFiles extends LitElement {
     const wanted = filterable ? this.filter.toLowerCase() : '';
     const matching = this.files.filter(({ name }) => name.toLowerCase().includes(wanted));
     const groups = Map.groupBy(matching, groupOf);
-    return html`<vscode-text-field
-        ?hidden=${!filterable}
-        placeholder=${t('Filter files')}
-        @input=${(event: { target: TextField }) => (this.filter = event.target.value)}
-        >${t('Filter files')}</vscode-text-field
-      >
-      ${
-        wanted
-          ? html`<small class="muted" role="status"
-              >${t('{0} of {1} shown. Apply acts on every ticked file.', matching.length, this.files.length)}</small
-            >`
-          : nothing
-      }
-      ${groupTitles().map(([group, title]) => this.#renderGroup(group, title, groups.get(group)))}`;
+    return html`${filterable ? textField({ label: t('Filter files'), value: this.filter, onInput: (text) => (this.filter = text) }) : nothing}
+    ${
+      wanted
+        ? html`<small class="muted" role="status"
+            >${t('{0} of {1} shown. Apply acts on every ticked file.', matching.length, this.files.length)}</small
+          >`
+        : nothing
+    }
+    ${groupTitles().map(([group, title]) => this.#renderGroup(group, title, groups.get(group)))}`;
   }
 
   #renderGroup(group: Group, title: string, files?: PreviewFile[]) {

@@ -5,12 +5,13 @@ import { customElement, query, state } from 'lit/decorators.js';
 import type { Preview, RewindRequest } from '../../src/protocol/timeline.ts';
 import { icon, iconButton } from '../controls/icon.ts';
 import { isComposing } from '../controls/ime.ts';
+import { notice } from '../controls/notice.ts';
 import { sharedStyles } from '../controls/styles.ts';
 import '../controls/toolkit.ts';
 import type { TextArea } from '../controls/toolkit.ts';
 import { attempt, host } from '../host.ts';
 import { followState, preview } from '../state.ts';
-import { FILES_PER_PAGE, note, partStyles, showMore } from './parts.ts';
+import { FILES_PER_PAGE, partStyles, showMore } from './parts.ts';
 import { isTicked } from './preview-files.ts';
 import { tick } from './tick.ts';
 
@@ -179,8 +180,8 @@ export class RewindPreview extends LitElement {
         <p class="muted">${plan.conversation}</p>
       </header>
       <div class="content">
-        ${proposedBecause && note('info', html`<b>${t('The agent proposes this rewind.')}</b> ${proposedBecause}`)}
-        ${plan.warnings.map((warning) => note('warning', warning))}
+        ${proposedBecause && notice({ level: 'info', text: t('The agent proposes this rewind: {0}', proposedBecause) })}
+        ${plan.warnings.map((text) => notice({ level: 'warning', text }))}
         ${plan.lesson === undefined ? nothing : this.#renderLesson(plan.lesson)}
         <mulligan-preview-files .files=${files} ?hidden=${files.length === 0}></mulligan-preview-files>
         ${this.#renderLeftAlone(plan)}

@@ -5,7 +5,7 @@ import type { TimelineNode } from '../../src/protocol/timeline.ts';
 import { counts } from '../controls/counts.ts';
 import { formatCost, formatFullTime, formatTime } from '../controls/format.ts';
 import { icon } from '../controls/icon.ts';
-import { lookOf, outsideLabel, outsideLook, stepCount } from './describe.ts';
+import { lookOf, outsideLabel, outsideLook, stepCount, titleOf } from './describe.ts';
 import { mark, marks } from './marks.ts';
 import { rail } from './rail.ts';
 import { fateOf, type Reach } from './reach.ts';
@@ -42,7 +42,9 @@ export function rowContent(row: Row, { height, reach, activity }: RowContext): T
   return html`${rail(row.crossing, height, node.number > keptUpTo, look)}
     <span class="body">
       <span class="line">
-        <span class="label ellipsis" title=${node.label}>${node.label}</span>
+        <span class="label ellipsis" title=${titleOf(node)}
+          ><span class="muted">${node.tool}</span> ${node.label}</span
+        >
         ${row.turn ? nothing : counts(node.changes)}
         ${row.turn?.steps ? html`<span class="twisty">${icon(row.turn.folded ? 'chevron-right' : 'chevron-down')}</span>` : nothing}
       </span>
@@ -95,6 +97,9 @@ export const rowStyles = css`
     background: color-mix(in srgb, var(--present) 13%, transparent);
     outline: 1px dotted var(--vscode-contrastActiveBorder, transparent);
     outline-offset: -1px;
+  }
+  .row[aria-selected='true'] :is(.added, .removed, .good, .bad) {
+    color: var(--vscode-foreground);
   }
   :focus-visible .row[aria-selected='true'] {
     outline: 1px solid var(--vscode-focusBorder);

@@ -27,7 +27,7 @@ export const timelineStyles = css`
     max-height: 66%;
     overflow-y: auto;
     border-top: 1px solid var(--border);
-    background: color-mix(in srgb, var(--vscode-foreground) 3%, var(--surface));
+
     box-shadow: 0 -4px 8px -6px var(--vscode-widget-shadow, transparent);
   }
   .wide {

@@ -3,7 +3,7 @@ import { t } from '@vscode/l10n';
 import { html, LitElement, nothing } from 'lit';
 import { customElement, query, state } from 'lit/decorators.js';
 import type { Update } from '../../src/protocol/state.ts';
-import type { Point, Range, TimelineNode } from '../../src/protocol/timeline.ts';
+import type { ChangedFile, Point, Range, TimelineNode } from '../../src/protocol/timeline.ts';
 import { icon } from '../controls/icon.ts';
 import { isComposing } from '../controls/ime.ts';
 import { sharedStyles } from '../controls/styles.ts';
@@ -66,7 +66,8 @@ export class Timeline extends LitElement {
       this.#select(row);
       if (from) return;
       if (row.kind === 'node' && row.node.onBranch && row.node.itemId) revealItem.send(row.node.itemId);
-      if (how === 'step') this.#diffTimer = setTimeout(() => void this.#openDiff(row), DIFF_FOLLOWS_AFTER_MS);
+      if (how === 'step')
+        this.#diffTimer = setTimeout(() => void this.#openDiff(row, true), DIFF_FOLLOWS_AFTER_MS);
     },
     enter: (row) => (this.pickingFor ? this.#compareWith(this.pickingFor, row) : this.details?.focus()),
     open: (row) => void this.#openDiff(row),
@@ -132,7 +133,7 @@ export class Timeline extends LitElement {
   #compare(range: Comparison): void {
     this.comparison = range;
     this.#focusList();
-    void this.#openRange(range);
+    void this.#filesToOpen(range).then((files) => files.length > 0 && attempt(host.openDiff({ range })));
   }
 
   #compareWith(point: Point, row: Row): void {
@@ -143,18 +144,19 @@ export class Timeline extends LitElement {
     this.#compare({ kind: 'between', from, to });
   }
 
-  async #openDiff(row: Row): Promise<void> {
+  async #openDiff(row: Row, stepping = false): Promise<void> {
     if (row.kind === 'now' || !hasFiles(row.node)) return;
-    await this.#openRange({ kind: row.kind === 'node' ? 'step' : 'outside', number: row.node.number });
+    const range = { kind: row.kind === 'node' ? 'step' : 'outside', number: row.node.number } as const;
+    const [first, second] = await this.#filesToOpen(range);
+    // The multi-file diff would take the focus and leave a tab behind at every key.
+    if (first) await attempt(host.openDiff({ range, path: stepping || !second ? first.path : undefined }));
   }
 
-  async #openRange(range: Range): Promise<void> {
+  /** None if the user has moved on meanwhile. */
+  async #filesToOpen(range: Range): Promise<ChangedFile[]> {
     const { selection } = this;
-    const files = await attempt(host.changedFiles(range));
-    const shown = files?.filter(({ type }) => type !== 'directory') ?? [];
-    if (shown.length === 0 || selection !== this.selection) return;
-    const alone = shown.length === 1 && (range.kind === 'step' || range.kind === 'outside');
-    await attempt(host.openDiff({ range, path: alone ? shown[0]?.path : undefined }));
+    const files = (await attempt(host.changedFiles(range))) ?? [];
+    return selection === this.selection ? files.filter(({ type }) => type !== 'directory') : [];
   }
 
   #focusList(): void {
@@ -170,7 +172,7 @@ export class Timeline extends LitElement {
   }
 
   #onKey(event: KeyboardEvent): void {
-    if (isComposing(event)) return;
+    if (event.defaultPrevented || isComposing(event)) return;
     if (event.key === 'Escape' && (this.selection || this.comparison)) this.#stepOut();
     else if (event.key === 'F2' && this.details) this.details.startNaming();
     else if (event.key === 'f' && (event.ctrlKey || event.metaKey)) this.toolbar.openSearch();

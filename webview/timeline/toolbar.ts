@@ -6,9 +6,9 @@ import { keyed } from 'lit/directives/keyed.js';
 import type { Progress } from '../../src/protocol/state.ts';
 import type { TimelineFilter } from '../../src/protocol/timeline.ts';
 import { icon, iconButton } from '../controls/icon.ts';
-import { isComposing } from '../controls/ime.ts';
+
 import { sharedStyles } from '../controls/styles.ts';
-import '../controls/toolkit.ts';
+import { textField } from '../controls/text-field.ts';
 import type { TextField } from '../controls/toolkit.ts';
 import { attempt, host } from '../host.ts';
 import { followState, status } from '../state.ts';
@@ -50,9 +50,7 @@ export class TimelineToolbar extends LitElement {
         grid-template-columns: repeat(auto-fit, minmax(210px, 1fr));
         align-items: center;
       }
-      vscode-text-field::part(label) {
-        display: none;
-      }
+
       .green {
         flex-wrap: wrap;
         gap: 0 6px;
@@ -116,16 +114,22 @@ export class TimelineToolbar extends LitElement {
   }
 
   askForCheckpoint(): void {
-    this.#ask({ label: t('Checkpoint name'), placeholder: t('Optional'), action: t('Save') }, (name) =>
-      host.takeCheckpoint({ name: name || undefined }),
+    this.#ask(
+      {
+        label: t('Checkpoint name'),
+        hint: t('Saves the files and the conversation as they are now. The name is optional.'),
+        action: t('Save'),
+      },
+      (name) => host.takeCheckpoint({ name: name || undefined }),
     );
   }
 
   #askForBisect(): void {
     const question = {
-      label: t('Command that fails now'),
-      placeholder: 'npm test',
-      hint: t('Finds the first checkpoint at which it fails. Your files end up as they are now.'),
+      label: t('Command, such as npm test'),
+      hint: t(
+        'Bisect finds the first checkpoint at which a command fails. Your files end up as they are now.',
+      ),
       action: t('Start'),
       value: this.#lastCommand,
       required: true,
@@ -134,13 +138,6 @@ export class TimelineToolbar extends LitElement {
       this.#lastCommand = command;
       return host.bisect({ command });
     });
-  }
-
-  #onSearchKey(event: KeyboardEvent): void {
-    if (event.key === 'Escape') event.stopPropagation();
-    if (isComposing(event)) return;
-    if (event.key === 'Escape') this.#closeSearch();
-    else if (event.key === 'ArrowDown') this.listener.focusList();
   }
 
   override render() {
@@ -172,12 +169,13 @@ export class TimelineToolbar extends LitElement {
   #renderSearch(filter: TimelineFilter) {
     const change = (part: TimelineFilter) => this.listener.search({ ...filter, ...part });
     const field = (key: 'text' | 'file', label: string) =>
-      html`<vscode-text-field
-        placeholder=${label}
-        @input=${(event: { target: TextField }) => change({ [key]: event.target.value })}
-        >${label}</vscode-text-field
-      >`;
-    return html`<div class="strip" role="search" @keydown=${this.#onSearchKey}>
+      textField({
+        label,
+        onInput: (value) => change({ [key]: value }),
+        onEnter: () => this.listener.focusList(),
+        onEscape: () => this.#closeSearch(),
+      });
+    return html`<div class="strip" role="search">
       ${field('text', t('Search checkpoints'))} ${field('file', t('Filter by file'))}
       <div class="toggles">
         ${toggle(t('Failures'), filter.failures === true, () => change({ failures: !filter.failures }))}

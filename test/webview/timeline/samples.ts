@@ -4,7 +4,7 @@ import { changed, node } from './nodes.ts';
 
 const edit = (path: string, added: number, removed: number) => ({
   tool: 'Edit',
-  label: `Edit ${path}`,
+  label: path,
   changes: changed(path, added, removed),
   cost: 0.02,
 });
@@ -18,7 +18,7 @@ const left = { turn: 6, onBranch: false };
 
 export const SAMPLE_NODES = [
   node(1, { kind: 'prompt', label: 'The cart total is off by a cent. Find out why and fix it.', cost: 0.11 }),
-  node(2, { tool: 'Read', label: 'Read src/cart.ts', files: 'pruned', problem: 'Older than 30 days.' }),
+  node(2, { tool: 'Read', label: 'src/cart.ts', files: 'pruned', problem: 'Older than 30 days.' }),
   node(3, { ...edit('src/cart.ts', 2, 1), itemId: 'edit' }),
   node(4, tests({ passed: true })),
   node(5, { kind: 'manual', label: 'Checkpoint', name: 'rounding works' }),
