@@ -133,7 +133,11 @@ export class Timeline extends LitElement {
   #compare(range: Comparison): void {
     this.comparison = range;
     this.#focusList();
-    void this.#filesToOpen(range).then((files) => files.length > 0 && attempt(host.openDiff({ range })));
+    void this.#openComparison(range);
+  }
+
+  async #openComparison(range: Comparison): Promise<void> {
+    if ((await this.#filesToOpen(range)).length > 0) await attempt(host.openDiff({ range }));
   }
 
   #compareWith(point: Point, row: Row): void {
