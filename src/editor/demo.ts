@@ -3,13 +3,11 @@
 import { cp, mkdir, mkdtemp } from 'node:fs/promises';
 import path from 'node:path';
 import * as vscode from 'vscode';
-import { DEMO_PROMPTS } from '../app/demo/prompts.ts';
 import type { Model } from '../model/model.ts';
 
 const PROJECT = 'scorecard';
 /** Set in the copy that `npm start` opens, once the user has taken up the offer. */
 const STARTED_IN_SAMPLE = 'demo.started';
-const GREETED = 'demo.greeted';
 
 function scratchFolder(context: vscode.ExtensionContext): string {
   return path.join(context.globalStorageUri.fsPath, 'demo');
@@ -27,7 +25,7 @@ function isOpen(folder: string | undefined, levelsUp = '.'): boolean {
 
 const isSampleOpen = () => isOpen(process.env.MULLIGAN_SAMPLE);
 
-export function isDemoWindow(context: vscode.ExtensionContext): boolean {
+function isDemoWindow(context: vscode.ExtensionContext): boolean {
   return (
     isOpen(scratchFolder(context), '../..') ||
     (isSampleOpen() && context.workspaceState.get(STARTED_IN_SAMPLE, false))
@@ -41,11 +39,7 @@ export async function demoModel(context: vscode.ExtensionContext): Promise<Model
 }
 
 export async function startDemo(context: vscode.ExtensionContext): Promise<void> {
-  if (isSampleOpen() && !isDemoWindow(context)) {
-    await context.workspaceState.update(STARTED_IN_SAMPLE, true);
-    await vscode.commands.executeCommand('workbench.action.reloadWindow');
-    return;
-  }
+  if (isSampleOpen() && !isDemoWindow(context)) return switchSample(context, true);
   await mkdir(scratchFolder(context), { recursive: true });
   const copy = path.join(await mkdtemp(path.join(scratchFolder(context), 'try-')), PROJECT);
   await cp(context.asAbsolutePath('media/demo'), copy, { recursive: true });
@@ -57,12 +51,16 @@ export async function startDemo(context: vscode.ExtensionContext): Promise<void>
   });
 }
 
-/** Shows the panel in a copy of the sample, with the demo's first prompt ready to send. */
+/** Shows the panel in a copy of the sample. In `npm start`'s copy, setting a key ends the demo. */
 export async function greetInSample(context: vscode.ExtensionContext): Promise<void> {
-  if (isDemoWindow(context) && !context.workspaceState.get(GREETED)) {
-    await context.workspaceState.update(GREETED, true);
-    await vscode.commands.executeCommand('mulligan.open', DEMO_PROMPTS.feature);
-  } else if (isSampleOpen()) {
-    await vscode.commands.executeCommand('mulligan.open');
+  if (isSampleOpen() && isDemoWindow(context)) {
+    context.subscriptions.push(context.secrets.onDidChange(() => switchSample(context, false)));
   }
+  if (isSampleOpen() || isDemoWindow(context)) await vscode.commands.executeCommand('mulligan.open');
+}
+
+/** The model is chosen when the app starts, so the window starts again. */
+async function switchSample(context: vscode.ExtensionContext, demo: boolean): Promise<void> {
+  await context.workspaceState.update(STARTED_IN_SAMPLE, demo);
+  await vscode.commands.executeCommand('workbench.action.reloadWindow');
 }

@@ -1,5 +1,4 @@
 // A good edit, a destructive command and a wrong turn.
-import { DEMO_PROMPTS } from './prompts.ts';
 import { edit, must, read, type Scene } from './scene.ts';
 
 const CARD = 'src/card.js';
@@ -27,11 +26,11 @@ const HOW_TO_REWIND = `Press **Esc** twice to open the timeline, and click the \
 
 You see a preview before any file changes, and every rewind can be undone.`;
 
-const NEXT_STORY = `When you are ready to watch me get stuck, send **${DEMO_PROMPTS.tests}**.`;
+const NEXT_STORY = 'When you are ready to watch me get stuck, send **Fix the failing test**.';
 
 export function* featureScene(): Scene {
   const card = yield* read(
-    'I am a scripted model, but every tool call is real. First, the code that draws the card.',
+    'I am a scripted model, but every tool call is real. My task is to show the score against par on the scorecard, then tidy up.',
     CARD,
   );
   if (!card.includes(TOTAL)) return yield* takeStock(card);

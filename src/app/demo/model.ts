@@ -23,7 +23,7 @@ function lineFor({ messages, small }: ModelRequest): Line {
   const learned = hasLesson(messages);
   const aboutTests = /\b(tests?|fix)\b/i.test(prompt);
   return nextLine(
-    aboutTests || (learned && !/\bcard\b/i.test(prompt)) ? failingTestScene(learned) : featureScene(),
+    aboutTests || (learned && !/\bdemo\b/i.test(prompt)) ? failingTestScene(learned) : featureScene(),
     results,
   );
 }
