@@ -1,0 +1,31 @@
+import { clipMiddle } from '../../text/clip.ts';
+import type { Attempt } from './attempt.ts';
+
+export const REPLAY_CAPACITY = 128;
+const MAX_OUTPUT_CHARS = 100_000;
+
+/** The last calls of the present branch. It holds nothing that the log does not, and is rebuilt from it. */
+export class ReplayBuffer {
+  #slots: Attempt[] = [];
+  #added = 0;
+
+  add(attempt: Attempt): void {
+    const fits = attempt.output.length <= MAX_OUTPUT_CHARS;
+    this.#slots[this.#added++ % REPLAY_CAPACITY] = fits
+      ? attempt
+      : { ...attempt, output: clipMiddle(attempt.output, MAX_OUTPUT_CHARS) };
+  }
+
+  /** On resume and after a rewind. */
+  rebuild(branch: readonly Attempt[]): void {
+    this.#slots = [];
+    this.#added = 0;
+    for (const attempt of branch.slice(-REPLAY_CAPACITY)) this.add(attempt);
+  }
+
+  /** Oldest first. */
+  attempts(): Attempt[] {
+    const oldest = this.#added % REPLAY_CAPACITY;
+    return [...this.#slots.slice(oldest), ...this.#slots.slice(0, oldest)];
+  }
+}
