@@ -48,7 +48,9 @@ export class Composer extends LitElement {
   }
 
   get #editorChip(): Attachment | undefined {
-    return this.activeEditor && this.activeEditor.label !== this.dismissed ? this.activeEditor : undefined;
+    return this.activeEditor && identityOf(this.activeEditor) !== this.dismissed
+      ? this.activeEditor
+      : undefined;
   }
 
   async #send(): Promise<void> {
@@ -173,7 +175,7 @@ export class Composer extends LitElement {
     const suggesting = this.#completions.options.length > 0;
     const editor = this.#editorChip;
     const chips = [
-      ...(editor ? [this.#chip(editor, () => (this.dismissed = editor.label))] : []),
+      ...(editor ? [this.#chip(editor, () => (this.dismissed = identityOf(editor)))] : []),
       ...this.#draft.attachments.map((each) =>
         this.#chip(each, () => this.#draft.remove({ attachments: [each] })),
       ),
@@ -243,6 +245,11 @@ export class Composer extends LitElement {
       })}
     </span>`;
   }
+}
+
+/** Files in different folders can have the same label. */
+function identityOf(attachment: Attachment): string {
+  return `${'path' in attachment ? attachment.path : ''}\n${attachment.label}`;
 }
 
 const thumbnails = new WeakMap<Attachment, string>();
