@@ -7,11 +7,13 @@ import { keepHunk, restoreHunk, undoHunk } from './hunks.ts';
 import { rewind, undoRewind } from './rewind.ts';
 import type { Command } from './services.ts';
 import * as session from './session.ts';
+import * as storage from './storage.ts';
 
 /** By their names in the manifest, without the `mulligan.` prefix. */
 export const COMMANDS: Record<string, Command> = {
   ...compose,
   ...session,
+  ...storage,
   setApiKey,
   clearApiKey,
   rewind,

@@ -2,8 +2,11 @@
 import { t } from '@vscode/l10n';
 import * as vscode from 'vscode';
 import type { App } from '../../app/api.ts';
+import type { Notice } from '../../protocol/chat.ts';
 import type { AppRequests } from '../../protocol/requests.ts';
 import type { Preview, PreviewFile } from '../../protocol/timeline.ts';
+import type { LiveApp } from '../host/live-app.ts';
+import { withCancel, withProgress } from './progress.ts';
 import type { Services } from './services.ts';
 import { lineCounts, plain } from './text.ts';
 
@@ -13,16 +16,34 @@ const LISTED = 12;
 export async function throughPreview({ live }: Services, start: (app: App) => Promise<void>): Promise<void> {
   const app = await live.get();
   const earlier = live.preview?.id;
-  await start(app);
-  if (live.preview?.id === earlier) return;
-  // Each answer changes the preview, and so does Apply if files have moved since it was planned.
-  while (live.preview) {
-    if (!(await ask(app.requests, live.preview))) await app.requests.cancelPreview();
+  // The app tells the outcome in the transcript, which may not be on show.
+  let outcome: Notice | undefined;
+  const listener = live.onUpdate((update) => {
+    if (update.type === 'addItem' && update.item.kind === 'notice') outcome = update.item;
+  });
+  try {
+    await withProgress('Mulligan', () => start(app));
+    // Each answer changes the preview, and so does Apply if files have moved since it was planned.
+    while (live.preview && live.preview.id !== earlier) {
+      if (!(await ask(live, app.requests, live.preview))) await app.requests.cancelPreview();
+    }
+  } finally {
+    listener.dispose();
   }
+  if (outcome) notify(outcome);
+}
+
+function notify({ level, text }: Notice): void {
+  const {
+    showInformationMessage: info,
+    showWarningMessage: warning,
+    showErrorMessage: error,
+  } = vscode.window;
+  void { info, warning, error }[level](plain(text));
 }
 
 /** Resolves to whether the user goes on. */
-async function ask(requests: AppRequests, preview: Preview): Promise<boolean> {
+async function ask(live: LiveApp, requests: AppRequests, preview: Preview): Promise<boolean> {
   const conflict = preview.files.find((file) => file.choice === null);
   if (conflict) return settle(requests, conflict);
   const apply = t('Apply');
@@ -32,9 +53,17 @@ async function ask(requests: AppRequests, preview: Preview): Promise<boolean> {
     { modal: true, detail: plain(summaryOf(preview)) },
     ...buttons,
   );
-  if (answer === apply) await requests.applyPreview({ id: preview.id, lesson: preview.lesson });
+  if (answer === apply) await carryOut(live, requests, preview);
   else if (answer) await chooseFiles(requests, preview);
   return answer !== undefined;
+}
+
+async function carryOut(live: LiveApp, requests: AppRequests, { id, title, lesson }: Preview): Promise<void> {
+  await withCancel(plain(title), async (signal, report) => {
+    signal.addEventListener('abort', () => requests.stop());
+    const listener = live.onUpdate(() => report(plain(live.status?.progress?.label ?? '')));
+    await requests.applyPreview({ id, lesson }).finally(() => listener.dispose());
+  });
 }
 
 async function settle(requests: AppRequests, file: PreviewFile): Promise<boolean> {

@@ -3,8 +3,10 @@ import { t } from '@vscode/l10n';
 import * as vscode from 'vscode';
 import { pickExportFile } from '../host/host.ts';
 import { open } from './compose.ts';
+import { throughPreview } from './preview.ts';
+import { withProgress } from './progress.ts';
 import type { Services } from './services.ts';
-import { brief, inform, plain } from './text.ts';
+import { inform } from './text.ts';
 
 const BISECT_COMMAND = 'bisectCommand';
 
@@ -50,36 +52,15 @@ export async function importSession({ live, panels }: Services): Promise<void> {
   await panels.reveal({ type: 'show', view: 'chat' });
 }
 
-export async function bisect({ context, live, panels }: Services): Promise<void> {
+export async function bisect(services: Services): Promise<void> {
+  const { workspaceState } = services.context;
   const command = await vscode.window.showInputBox({
     title: t('Find the First Checkpoint at Which a Command Fails'),
     prompt: t('The command runs at several checkpoints. The workspace is put back afterwards.'),
-    value: context.workspaceState.get(BISECT_COMMAND),
+    value: workspaceState.get(BISECT_COMMAND),
     placeHolder: 'npm test',
   });
   if (!command?.trim()) return;
-  await context.workspaceState.update(BISECT_COMMAND, command);
-  const { requests } = await live.get();
-  let firstBad: { number: number; label: string } | undefined;
-  await vscode.window.withProgress(
-    { location: vscode.ProgressLocation.Notification, title: 'Mulligan', cancellable: true },
-    async (progress, cancellation) => {
-      const listeners = vscode.Disposable.from(
-        cancellation.onCancellationRequested(() => requests.stop()),
-        live.onUpdate((update) => {
-          if (update.type === 'node' && update.node.bisect === 'firstBad') firstBad = update.node;
-          if (update.type === 'status')
-            progress.report({ message: plain(live.status?.progress?.label ?? '') });
-        }),
-      );
-      await requests.bisect({ command }).finally(() => listeners.dispose());
-    },
-  );
-  if (!firstBad) return panels.reveal({ type: 'show', view: 'chat' });
-  inform(t('The command first fails at #{0}: {1}', firstBad.number, brief(firstBad.label)));
-  await panels.reveal({ type: 'show', view: 'timeline', number: firstBad.number });
-}
-
-function withProgress<T>(title: string, work: () => Promise<T>): Thenable<T> {
-  return vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title }, work);
+  await workspaceState.update(BISECT_COMMAND, command);
+  await throughPreview(services, (app) => app.requests.bisect({ command }));
 }

@@ -12,10 +12,12 @@ export interface PageSource {
 export function pageHtml({ boot, script, stylesheet, origin }: PageSource): string {
   // Modules that the script imports inherit its nonce.
   const nonce = randomUUID();
+  // The toolkit's controls read this one from the page, to probe for focus rings with a style of their own.
+  const styleNonce = randomUUID();
   const policy = [
     "default-src 'none'",
     `script-src 'nonce-${nonce}'`,
-    `style-src ${origin}`,
+    `style-src ${origin} 'nonce-${styleNonce}'`,
     `font-src ${origin}`,
     'img-src data:',
     "base-uri 'none'",
@@ -26,6 +28,7 @@ export function pageHtml({ boot, script, stylesheet, origin }: PageSource): stri
   <head>
     <meta charset="utf-8">
     <meta http-equiv="Content-Security-Policy" content="${policy}">
+    <meta property="csp-nonce" content="${styleNonce}">
     <meta name="viewport" content="width=device-width, initial-scale=1">
     <title>Mulligan</title>
     <link rel="stylesheet" href="${stylesheet}">
