@@ -12,9 +12,10 @@ import { sharedStyles } from './controls/styles.ts';
 import { textField, textFieldStyles } from './controls/text-field.ts';
 import type { TextField } from './controls/toolkit.ts';
 import { attempt, host, succeeds, updates } from './host.ts';
-import { showView, status } from './state.ts';
+import { showView, status, viewRequests } from './state.ts';
 
 const PAGE = 100;
+const SEARCH_FIELD = '.search vscode-text-field';
 const ACTIVITIES = {
   idle: { glyph: 'check', label: t('Done') },
   working: { glyph: 'loading', label: t('Working') },
@@ -104,12 +105,13 @@ export class Sessions extends LitElement {
         update.type === 'status' && ['elsewhere', 'activity', 'title'].some((key) => key in update.status);
       if (changed || update.type === 'reset') void this.#load();
     });
+    viewRequests.follow(this, (view) => view === 'sessions' && void this.#focus(SEARCH_FIELD));
     this.addEventListener('keydown', (event) => this.#onKey(event));
   }
 
   override firstUpdated(): void {
     void this.#load();
-    void this.#focus('.search vscode-text-field');
+    void this.#focus(SEARCH_FIELD);
   }
 
   async #load(): Promise<void> {
@@ -130,7 +132,7 @@ export class Sessions extends LitElement {
       if (this.editing) this.#endEditing(this.editing.id);
       else showView('chat');
     } else if (event.key.startsWith('Arrow')) {
-      moveFocus(event, this.renderRoot.querySelectorAll('.search vscode-text-field, .open'));
+      moveFocus(event, this.renderRoot.querySelectorAll(`${SEARCH_FIELD}, .open`));
     }
   }
 
@@ -159,7 +161,7 @@ export class Sessions extends LitElement {
     await attempt(host.deleteSession({ id }));
     await this.#load();
     this.editing = undefined;
-    await this.#focus('.search vscode-text-field');
+    await this.#focus(SEARCH_FIELD);
   }
 
   override render() {

@@ -31,8 +31,9 @@ export class Shell extends LitElement {
     super();
     followState(this);
     failures.follow(this, (message) => (this.failure = message));
-    updates.follow(this, ({ type }) => {
-      if (type === 'reset') this.failure = null;
+    updates.follow(this, (update) => {
+      const settled = update.type === 'status' && update.status.needs === null;
+      if (settled || update.type === 'reset') this.failure = null;
     });
     wide.addEventListener('change', () => this.requestUpdate());
     window.addEventListener('keydown', (event) => this.#onKey(event));

@@ -114,6 +114,13 @@ describe('requests from the agent', () => {
     expect(panel.calls('answer')).toEqual([]);
   });
 
+  test('a character that would reorder a command is spelled out', async () => {
+    await loadAsk({ ...SAMPLE_ASKS.command, command: 'echo \u202Eone\rtwo' });
+    expect(await page.getByRole('region', { name: 'Approval' }).innerText()).toContain(
+      'echo ‹U+202E›one‹U+000D›two',
+    );
+  });
+
   test('a double click does not also approve the next request', async () => {
     await loadAsk(SAMPLE_ASKS.command);
     await button('Allow once').click();

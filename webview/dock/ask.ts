@@ -121,7 +121,7 @@ export class AskCard extends LitElement {
       name: t('Approval'),
       glyph: 'shield',
       title: tool === 'Bash' && command !== undefined ? t('Run this command?') : callTitle({ tool, label }),
-      body: html`${command === undefined ? nothing : html`<pre class="mono">${command}</pre>`}
+      body: html`${command === undefined ? nothing : html`<pre class="mono">${spelledOut(command)}</pre>`}
         ${diff ? inlineDiff(diff) : nothing}
         <p class="muted">${reason}</p>
         ${
@@ -167,6 +167,14 @@ export class AskCard extends LitElement {
     const onClick = (event: MouseEvent) => event.detail < 2 && this.#answer(reply);
     return html`<vscode-button appearance=${appearance} @click=${onClick}>${label}</vscode-button>`;
   }
+}
+
+/** Characters that are invisible, or that reorder the text, could make a command look like another. */
+function spelledOut(command: string): string {
+  return command.replaceAll(
+    /(?![\n\t])[\p{Cc}\p{Cf}]/gu,
+    (character) => `‹U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, '0')}›`,
+  );
 }
 
 function buttons(...content: TemplateResult[]): TemplateResult {
