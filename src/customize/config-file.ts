@@ -16,6 +16,16 @@ export type Scope = 'managed' | 'local' | 'project' | 'user' | 'plugin';
 
 const AnyObject = z.looseObject({});
 
+/** A null counts as absent. */
+export function valueAt(data: unknown, at: JSONPath): unknown {
+  let value = data;
+  for (const key of at) {
+    if (typeof value !== 'object' || !value || !Object.hasOwn(value, key)) return undefined;
+    value = Reflect.get(value, key);
+  }
+  return value ?? undefined;
+}
+
 /** Structured settings that know where each value was written. */
 export abstract class ConfigFile {
   readonly path: string;
@@ -41,15 +51,7 @@ export abstract class ConfigFile {
   }
 
   raw(at: JSONPath): unknown {
-    return (
-      at.reduce(
-        (value, key) =>
-          typeof value === 'object' && value && Object.hasOwn(value, key)
-            ? Reflect.get(value, key)
-            : undefined,
-        this.data,
-      ) ?? undefined
-    );
+    return valueAt(this.data, at);
   }
 
   keys(at: JSONPath): string[] {

@@ -1,5 +1,6 @@
 // Matching Bash rules. An allow rule is read narrowly and a deny or ask rule widely.
-import { matchesPrefixRule, matchesWildcard } from './rule-book.ts';
+import { matchesWildcard } from '../customize/wildcard.ts';
+import { matchesPrefixRule } from './rule-book.ts';
 import type { Invocation } from './shell/script.ts';
 import { programName, type Word } from './shell/words.ts';
 

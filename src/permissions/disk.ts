@@ -1,15 +1,18 @@
 // Looking at the disk to learn which files a command would reach.
-import { existsSync, readFileSync, type Dirent } from 'node:fs';
+import { existsSync, readFileSync, statSync, type Dirent } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import path from 'node:path';
 import ignore from 'ignore';
 import picomatch from 'picomatch';
 import { isInside } from '../platform/paths.ts';
-import { isDirectory } from './path-judge.ts';
 import type { Descent } from './shell/programs.ts';
+import type { Directories } from './shell/script.ts';
+import { literal, type Word } from './shell/words.ts';
 
 const MAX_ENTRIES = 50_000;
 const GLOB_OPTIONS = { nobrace: true, noextglob: true, noglobstar: true, nonegate: true, posix: true };
+
+export const isDirectory = (file: string) => existsSync(file) && statSync(file).isDirectory();
 
 /** A folder that cannot be listed is closed to the command too. */
 const entriesIn = (folder: string): Promise<Dirent[]> =>
@@ -20,7 +23,7 @@ export const under = (folder: string, name: string) =>
   path.isAbsolute(name) ? name : `${folder}${path.sep}${name}`;
 
 /** The names that the shell would put in place of a pattern, or nothing if they are too many. */
-export async function expandGlob(glob: string, folder: string): Promise<string[] | undefined> {
+async function expandGlob(glob: string, folder: string): Promise<string[] | undefined> {
   let prefixes = [''];
   for (const segment of glob.split('/')) {
     if (!/[*?[]/.test(segment.replace(/\\./g, ''))) {
@@ -120,4 +123,34 @@ export function gitMayRunPrograms(start: string, trusted: boolean): boolean {
       return true;
     if (folder === path.dirname(folder)) return false;
   }
+}
+
+/** Puts names in place of wildcards. */
+export async function expandWords(words: Word[], directories: Directories): Promise<Word[]> {
+  const expanded: Word[] = [];
+  for (const word of words) {
+    const { glob } = word;
+    if (glob === undefined || word.dynamic) {
+      expanded.push(word);
+      continue;
+    }
+    const lists = await Promise.all(
+      directories.map(async (folder) => (folder === undefined ? undefined : expandGlob(glob, folder))),
+    );
+    const names = [...new Set(lists.flatMap((list) => list ?? []))].toSorted();
+    if (lists.includes(undefined)) expanded.push({ ...word, dynamic: true });
+    else for (const name of names.length > 0 ? names : [word.text]) expanded.push(literal(name));
+  }
+  return expanded;
+}
+
+/** The files that a word may name, or nothing if that cannot be told. */
+export function locate(word: Word, directories: Directories, mustExist: boolean): string[] | undefined {
+  if (word.dynamic) return undefined;
+  const name = process.platform === 'win32' ? word.text.replace(/^\/([a-z])(\/|$)/i, '$1:/') : word.text;
+  if (path.isAbsolute(name)) return [name];
+  const files = directories.flatMap((folder) => (folder === undefined ? [] : under(folder, name)));
+  if (files.length < directories.length) return undefined;
+  const present = mustExist && files.length > 1 ? files.filter((file) => existsSync(file)) : [];
+  return present.length > 0 ? present : files;
 }

@@ -1,4 +1,3 @@
-import { statSync, existsSync } from 'node:fs';
 import path from 'node:path';
 import { t } from '@vscode/l10n';
 import { pathPattern } from '../customize/path-pattern.ts';
@@ -8,6 +7,7 @@ import { isSecretFile } from '../customize/secrets.ts';
 import type { Settings } from '../customize/settings.ts';
 import { displayPath, isInside } from '../platform/paths.ts';
 import type { PermissionMode } from '../protocol/interaction.ts';
+import { isDirectory } from './disk.ts';
 import type { Finding } from './findings.ts';
 import { restrictionOn } from './rule-book.ts';
 
@@ -15,8 +15,6 @@ import { restrictionOn } from './rule-book.ts';
 const PROTECTED =
   /(^|\/)(\.git|\.hg|\.svn|\.jj|\.claude(?!\/worktrees\/)|\.vscode|\.idea|\.husky|\.githooks|\.devcontainer)(\/|$)|(^|\/)(\.mcp\.json|\.claude\.json|\.gitconfig|\.gitmodules|\.(bash|zsh)rc|\.(bash_|z)?profile|\.zshenv|\.zlogin|\.bash_(login|aliases)|\.envrc|\.ripgreprc|config\.fish|[^/]+\.code-workspace)$/i;
 const HOLDS_RULES = /(^|\/)\.claude\/settings(\.local)?\.json$/i;
-
-export const isDirectory = (file: string) => existsSync(file) && statSync(file).isDirectory();
 
 /** Judges reads and edits of one path, under each of its spellings. */
 export class PathJudge {
@@ -134,7 +132,7 @@ export class PathJudge {
     );
   }
 
-  isOutside(spellings: string[]): boolean {
+  private isOutside(spellings: string[]): boolean {
     return !spellings.every((spelling) => this.folders.some((folder) => isInside(folder, spelling)));
   }
 

@@ -3,6 +3,7 @@ import { t } from '@vscode/l10n';
 import { parseRule, type Rule, type Rules } from '../customize/rules.ts';
 import { saveAllowRules } from '../customize/save-rules.ts';
 import type { Settings } from '../customize/settings.ts';
+import { matchesWildcard } from '../customize/wildcard.ts';
 import type { PermissionMode } from '../protocol/interaction.ts';
 import type { Decision, PermissionQuery } from './access.ts';
 import type { Classify } from './classifier.ts';
@@ -10,7 +11,7 @@ import { CommandJudge } from './command-judge.ts';
 import { restrictsInvocation } from './command-rules.ts';
 import type { Assessment, Finding } from './findings.ts';
 import { PathJudge, spellingsOf } from './path-judge.ts';
-import { matchesDomain, matchesPrefixRule, matchesWildcard, namesTool, restrictionOn } from './rule-book.ts';
+import { matchesDomain, matchesPrefixRule, namesTool, restrictionOn } from './rule-book.ts';
 import { parseScript } from './shell/script.ts';
 
 export interface PolicyOptions {

@@ -9,7 +9,7 @@ const withoutEscapes = (text: string) => text.replace(/\\./gs, '_');
 const hidesSubstitution = (text: string) => /`|\$[([{]/.test(withoutEscapes(text).replace(/\$\{\w+\}/g, ''));
 
 export function isMisread(root: Node, source: string): boolean {
-  const outside = source.slice(0, root.startIndex) + source.slice(root.endIndex);
+  const outside = source.slice(0, root.firstChild?.startIndex) + source.slice(root.lastChild?.endIndex);
   return root.hasError || source.includes('\0') || /[^ \t\n]/.test(outside) || misreads(root, source);
 }
 

@@ -17,6 +17,8 @@ export interface FileUse {
   /** `list` learns only names and sizes. */
   kind: 'list' | 'read' | 'write' | 'remove';
   descent?: Descent;
+  /** The file or folder that it is copied to. */
+  copiedTo?: Word;
 }
 
 export interface Effects {
@@ -43,6 +45,10 @@ const lister = (valued?: string, unsafe?: string): Program => ({
   valued,
   unsafe,
   uses: (args) => as('list', orHere(args.operands)),
+});
+const measurer = (valued: string): Program => ({
+  valued: `${valued} --files0-from`,
+  uses: (args) => [...as('list', orHere(args.operands)), ...as('read', flagValues(args, '--files0-from'))],
 });
 const reader = (valued?: string, unsafe?: string): Program => ({
   valued,
@@ -131,18 +137,15 @@ const sed: Program = {
   },
 };
 
-const copier = (source: FileUse['kind'][]): Program => ({
+const copier = (moves: boolean): Program => ({
   valued: '-t -S --target-directory --suffix',
   unsafe: '-s -l -b --symbolic-link --link --backup --parents',
   uses(args) {
     const sources = [...args.operands];
     const target = flagValues(args, '-t --target-directory')[0] ?? sources.pop();
     if (!target) return [];
-    const inside = sources.map((word) => ({
-      ...target,
-      text: `${target.text}/${word.text.split('/').findLast(Boolean)}`,
-    }));
-    return [...source.flatMap((kind) => as(kind, sources, {})), ...as('write', [target, ...inside])];
+    const read = as('read', sources, {}).map((use) => ({ ...use, copiedTo: target }));
+    return [...read, ...as('remove', moves ? sources : [], {}), ...as('write', [target])];
   },
   changes: () => 'files',
 });
@@ -182,8 +185,8 @@ const PROGRAMS = new Map(
     },
     'ls df realpath readlink': lister(),
     stat: lister('-c --format --printf'),
-    du: lister('-d --max-depth --exclude', '--files0-from'),
-    wc: lister('', '--files0-from'),
+    du: measurer('-d --max-depth --exclude'),
+    wc: measurer(''),
     tree: lister('', '-o -R --fromfile'),
     file: lister('', '-C -f -m -z -Z --compile --files-from --magic-file --uncompress'),
     'cat tac nl rev od hexdump strings cmp comm paste fold column expand cksum md5sum sha1sum sha256sum sha512sum shasum':
@@ -220,9 +223,9 @@ const PROGRAMS = new Map(
     touch: writer('write', '-d -t -r'),
     tee: writer('write'),
     'rm rmdir unlink': writer('remove'),
-    cp: copier(['read']),
-    mv: copier(['read', 'remove']),
-    'ln install rsync scp': unpredictable(copier(['read'])),
+    cp: copier(false),
+    mv: copier(true),
+    'ln install rsync scp': unpredictable(copier(false)),
     'truncate shred': unpredictable(writer('write', '-s -n')),
     'chmod chown': unpredictable({ uses: ({ operands }) => as('write', operands.slice(1)) }),
     'less more bat xxd zcat source .': unpredictable(reader()),

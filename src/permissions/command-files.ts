@@ -1,0 +1,140 @@
+import { existsSync } from 'node:fs';
+import path from 'node:path';
+import { t } from '@vscode/l10n';
+import type { PermissionMode } from '../protocol/interaction.ts';
+import { expandWords, filesBelow, ignoredBy, isDirectory, locate, under } from './disk.ts';
+import type { Assessment, Finding } from './findings.ts';
+import { spellingsOf, type PathJudge } from './path-judge.ts';
+import { isStandardDevice } from './shell/index.ts';
+import type { Descent, FileUse } from './shell/programs.ts';
+import type { Directories } from './shell/script.ts';
+import { UNKNOWN_WORD, type Word } from './shell/words.ts';
+
+type Kind = FileUse['kind'];
+
+const changes = (kind: Kind) => kind === 'write' || kind === 'remove';
+
+/** Judges the files that one program or redirect reaches, as if the file tools had asked for them. */
+export class CommandFiles {
+  private readonly paths: PathJudge;
+  private readonly mode: PermissionMode;
+  private readonly assessment: Assessment;
+  private readonly directories: Directories;
+  /** The command itself is approved or asked about, so only what is special about a file is left to judge. */
+  private readonly settled: boolean;
+
+  constructor(
+    { paths, mode }: { paths: PathJudge; mode: PermissionMode },
+    assessment: Assessment,
+    directories: Directories,
+    settled: boolean,
+  ) {
+    this.paths = paths;
+    this.mode = mode;
+    this.assessment = assessment;
+    this.directories = directories;
+    this.settled = settled;
+  }
+
+  async judge(use: FileUse): Promise<void> {
+    if (isStandardDevice(use.path) || use.path.text === '-') return;
+    const targets = (use.copiedTo && locate(use.copiedTo, this.directories, false)) ?? [];
+    for (const word of await expandWords([use.path], this.directories)) {
+      const files = locate(word, this.directories, !changes(use.kind));
+      // The names that xargs hands on came from a listing that was judged itself.
+      if (!files && !(use.kind === 'list' && word === UNKNOWN_WORD)) this.unknown(use.kind, word.source);
+      for (const file of files ?? []) {
+        const copies = targets.map((target) =>
+          isDirectory(target) ? under(target, path.basename(file)) : target,
+        );
+        for (const copy of copies) this.file(copy, 'write');
+        const finding = this.file(file, use.kind);
+        // Once a folder as a whole is in question, there is no need to walk it.
+        const isInQuestion =
+          finding !== undefined &&
+          finding.weight !== 'routine' &&
+          (finding.weight !== 'sensitive' || this.mode !== 'bypassPermissions');
+        if (use.descent && !isInQuestion && isDirectory(file))
+          await this.folder(path.resolve(file), use.kind, use.descent, copies);
+      }
+    }
+  }
+
+  /** What an unknown program does with a file cannot be told, but naming a restricted one is reason to ask. */
+  mentioned(word: Word): void {
+    const text = word.text.replace(/^[^=\s]*=|^-\w/, '').replace(/^@/, '');
+    for (const file of locate({ ...word, text }, this.directories, true) ?? []) {
+      if (existsSync(file) && this.paths.restriction(spellingsOf(file), ['Read'], '')) {
+        this.note({
+          weight: 'firm',
+          reason: t('The command names {0}, which a rule restricts.', this.paths.show(file)),
+        });
+      }
+    }
+  }
+
+  private file(file: string, kind: Kind): Finding | undefined {
+    const finding = this.findingFor(file, kind);
+    this.note(finding);
+    const resolved = path.resolve(file);
+    if (!changes(kind)) return finding;
+    if (this.paths.isUncovered(file))
+      this.assessment.irreversible.push(t('Checkpoints do not cover {0}.', resolved));
+    else if (existsSync(file) && ignoredBy(this.paths.roots, resolved)(path.dirname(resolved), true))
+      this.loses(resolved, kind);
+    return finding;
+  }
+
+  private async folder(top: string, kind: Kind, descent: Descent, copies: string[]): Promise<void> {
+    const { files, complete } = await filesBelow(top, descent, this.paths.roots);
+    if (!complete) this.unknown(kind, `${this.paths.show(top)}/**`);
+    if (kind === 'remove') {
+      const isIgnored = ignoredBy(this.paths.roots, top);
+      const lost = files.find((file) => isIgnored(path.dirname(file), true));
+      if (lost) this.loses(isIgnored(top, true) ? top : path.dirname(lost), kind);
+    }
+    for (const file of files) {
+      const written = copies.map((copy) => this.findingFor(under(copy, path.relative(top, file)), 'write'));
+      for (const finding of [this.findingInside(file, kind), ...written]) {
+        if (!finding || finding.weight === 'routine') continue;
+        const advice =
+          finding.weight === 'denied' && kind === 'read' ? ' The Grep tool leaves such files out.' : '';
+        this.note({ weight: finding.weight, reason: finding.reason + advice });
+        if (finding.weight === 'denied') return;
+      }
+    }
+  }
+
+  private findingInside(file: string, kind: Kind): Finding | undefined {
+    const shown = this.paths.show(file);
+    // Dependencies ship sample keys and editor settings, which are not the user's.
+    if (/(^|[\\/])node_modules[\\/]/.test(shown))
+      return this.paths.restriction([file], changes(kind) ? ['Edit', 'Read'] : ['Read'], shown);
+    return this.findingFor(file, kind);
+  }
+
+  private findingFor(file: string, kind: Kind): Finding | undefined {
+    return kind === 'read' || kind === 'list'
+      ? this.paths.read(file, 'Read', kind)
+      : this.paths.edit(file, 'Bash', this.mode);
+  }
+
+  private unknown(kind: Kind, source: string): void {
+    if (kind !== 'list')
+      this.note(this.paths.possibleRestriction(changes(kind) ? ['Edit', 'Read'] : ['Read']));
+    this.note({
+      weight: 'routine',
+      reason: t('Which files {0} means is known only when the command runs.', source),
+    });
+  }
+
+  private loses(file: string, kind: Kind): void {
+    const reason = t('Git ignores {0}, so checkpoints do not hold it.', this.paths.show(file));
+    this.assessment.irreversible.push(reason);
+    if (kind === 'remove') this.note({ weight: 'routine', reason });
+  }
+
+  private note(finding: Finding | undefined): void {
+    if (finding && !(this.settled && finding.weight === 'routine')) this.assessment.findings.push(finding);
+  }
+}
