@@ -258,7 +258,10 @@ test('a bisect shows its progress, can be cancelled, and ends on the first bad s
   await panel.screenshot('timeline-bisect');
   await button('Cancel').click();
   await expect.poll(() => panel.calls('stop')).toHaveLength(1);
-  await panel.update({ type: 'node', node: { ...SAMPLE_NODES[10], bisect: 'firstBad' } });
+  await panel.update(
+    { type: 'node', node: { ...SAMPLE_NODES[10], bisect: 'firstBad' } },
+    { type: 'show', view: 'timeline', number: 11 },
+  );
   expect(await selected()).toBe('node-11');
   expect(await row(11).textContent()).toContain('First bad');
 });

@@ -1,6 +1,6 @@
 // The selected checkpoint: what it changed, and what can be done from it.
 import { t } from '@vscode/l10n';
-import { css, html, LitElement, nothing, type PropertyValues, type TemplateResult } from 'lit';
+import { html, LitElement, nothing, type PropertyValues, type TemplateResult } from 'lit';
 import { customElement, property, state } from 'lit/decorators.js';
 import type { Point, Range, TimelineNode } from '../../src/protocol/timeline.ts';
 import { formatCost, formatFullTime, formatTime } from '../controls/format.ts';
@@ -21,8 +21,9 @@ import {
   pointName,
   titleOf,
 } from './describe.ts';
+import { detailsStyles } from './details.styles.ts';
 import './line-form.ts';
-import { marks, markStyles } from './marks.ts';
+import { mark, marks, markStyles } from './marks.ts';
 import { partStyles, toggle } from './parts.ts';
 import { marker, railStyles } from './rail.ts';
 
@@ -41,74 +42,15 @@ export interface DetailsListener {
   close(): void;
 }
 
+function takenWith({ cwd, model, git }: NonNullable<TimelineNode['taken']>) {
+  return html`<div class="bar facts taken muted">
+    ${mark('', 'folder', cwd)}${git && mark('', 'git-branch', git)}${mark('', 'sparkle', model)}
+  </div>`;
+}
+
 @customElement('mulligan-timeline-details')
 export class TimelineDetails extends LitElement {
-  static override styles = [
-    sharedStyles,
-    partStyles,
-    railStyles,
-    markStyles,
-    css`
-      section {
-        display: grid;
-        grid-template-columns: minmax(0, 1fr);
-        gap: 6px;
-        padding: 10px 10px 6px;
-      }
-      header {
-        display: flex;
-        align-items: start;
-        gap: 8px;
-      }
-      h2 {
-        display: -webkit-box;
-        overflow: hidden;
-        font-weight: 600;
-        overflow-wrap: anywhere;
-        -webkit-box-orient: vertical;
-        -webkit-line-clamp: var(--title-lines);
-      }
-      .facts {
-        flex-wrap: wrap;
-        gap: 0 8px;
-        font-size: var(--tiny);
-      }
-      .point {
-        min-height: 22px;
-        padding-top: 8px;
-        border-top: 1px solid var(--border);
-        font-size: var(--small);
-      }
-      .actions {
-        display: grid;
-        margin: -2px -4px 0;
-      }
-      hr {
-        width: calc(100% - 8px);
-        margin: 4px;
-        border: 0;
-        border-top: 1px solid var(--border);
-      }
-      .action {
-        display: flex;
-        align-items: center;
-        gap: 8px;
-        min-height: 24px;
-        padding: 0 6px;
-        border-radius: 4px;
-      }
-      .action:hover:enabled {
-        background: var(--vscode-list-hoverBackground);
-        outline: 1px dashed var(--vscode-contrastActiveBorder, transparent);
-      }
-      .action mulligan-icon {
-        color: var(--vscode-icon-foreground);
-      }
-      vscode-button::part(control) {
-        white-space: normal;
-      }
-    `,
-  ];
+  static override styles = [sharedStyles, partStyles, railStyles, markStyles, detailsStyles];
 
   @property({ attribute: false }) subject!: Subject;
   @property({ attribute: false }) listener!: DetailsListener;
@@ -242,7 +184,8 @@ export class TimelineDetails extends LitElement {
               )
             : nothing
         }
-      </div>`;
+      </div>
+      ${(this.roomy || this.expanded) && node.taken ? takenWith(node.taken) : nothing}`;
   }
 
   #renderPoint({ kind }: TimelineNode, { before = false }: Point) {

@@ -129,7 +129,8 @@ export class RewindPreview extends LitElement {
     const identity = preview ? identityOf(preview) : undefined;
     if (identity === this.#identity) return;
     this.#identity = identity;
-    this.#lesson = undefined;
+    // A bisect goes on after its preview has closed.
+    this.#lesson = this.pending = undefined;
     this.leftAloneLimit = FILES_PER_PAGE;
     // Not on Apply: the agent can propose a rewind while the user is typing.
     if (preview) requestAnimationFrame(() => this.heading?.focus());
@@ -139,7 +140,7 @@ export class RewindPreview extends LitElement {
     if (this.pending) return;
     this.pending = pending;
     await attempt(request());
-    this.pending = undefined;
+    if (this.pending === pending) this.pending = undefined;
   }
 
   #apply({ id, lesson, files }: Preview): void {
@@ -199,7 +200,7 @@ export class RewindPreview extends LitElement {
             ${t('Cancel')}
           </vscode-button>
         </div>
-        <small class="muted">${t('You can undo this afterwards.')}</small>
+        <small class="muted" ?hidden=${!request}>${t('You can undo this afterwards.')}</small>
       </footer>
     </section>`;
   }

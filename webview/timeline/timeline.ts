@@ -19,7 +19,7 @@ import { TimelineModel } from './model.ts';
 import { partStyles } from './parts.ts';
 import { isAhead, reachOf } from './reach.ts';
 import { nodeId, type Row } from './rows.ts';
-import { timelineStyles } from './timeline-styles.ts';
+import { timelineStyles } from './timeline.styles.ts';
 import './toolbar.ts';
 import type { TimelineToolbar, ToolbarListener } from './toolbar.ts';
 
@@ -102,10 +102,6 @@ export class Timeline extends LitElement {
   };
 
   #take(update: Update): void {
-    const newCulprit = update.type === 'node' && update.node.bisect === 'firstBad';
-    if (newCulprit && this.#model.find(update.node.number)?.bisect !== 'firstBad') {
-      void this.#selectNumber(update.node.number);
-    }
     this.#model.take(update, this.list?.following ?? true);
     if (update.type === 'reset') this.#showEnd();
   }
