@@ -94,8 +94,11 @@ export interface RestoreTarget {
 }
 
 export type RestoreScope =
-  /** Own rows after the target, merged around everyone else's. `settledIn`: also what was settled by hand in that restore. */
-  | { kind: 'own'; paths?: string[]; settledIn?: string }
+  /**
+   * Own rows after the target, merged around everyone else's. `settledIn`: also what was settled by hand in that
+   * restore. `positions`: later targets for single files.
+   */
+  | { kind: 'own'; paths?: string[]; settledIn?: string; positions?: Record<string, Position> }
   | { kind: 'exact' }
   /** The target's version of these files or folders, whoever changed them. */
   | { kind: 'files'; paths: string[] }
@@ -161,12 +164,13 @@ export interface ApplyRequest {
 }
 
 export type ApplyResult =
-  /** `before` is the safety checkpoint. */
+  /** `before` is the safety checkpoint. `blocked` were chosen, but something that was kept is in their way. */
   | {
       applied: true;
       before: Position;
       after: Position;
       written: string[];
+      blocked?: string[];
       stats: ChangeStats;
       git: GitHead[];
     }
@@ -258,6 +262,7 @@ export interface Store {
   current(): Promise<Capture>;
   /** Records the state before a step and registers it as running. */
   beginStep(step: StepRef, scope: StepScope): Promise<Capture>;
+  /** `killed`: it was stopped after running unattended, so what is found may as well be someone else's. */
   endStep(step: StepRef, end: { time: number; killed?: boolean }): Promise<Capture>;
   /** The editor saved this file, so its present content is the user's even while a command runs. */
   noteEditorSave(path: string): Promise<void>;
@@ -293,5 +298,7 @@ export interface Store {
   /** Validates all of it first; changes no workspace file. */
   importHistory(importId: string, sessionId: string, bundle: Uint8Array): Promise<void>;
 
+  /** Holds from the next call on, and is remembered in the store. */
+  setLimits(limits: Partial<Limits>): Promise<void>;
   close(): Promise<void>;
 }

@@ -1,0 +1,194 @@
+import type { FileState, Position, UncoveredReason } from './api.ts';
+import type { Database } from './database.ts';
+import { ABSENT, OUTSIDE, prefixOf, sameState, uncovered, type RowAuthor } from './states.ts';
+
+export interface NewRow {
+  path: string;
+  state: FileState;
+  author: RowAuthor;
+  /** The state was found when the path became covered, so it counts for earlier positions too. */
+  found: boolean;
+  /** When the change was made, as far as the file system tells. */
+  dated: number;
+  /** For what is not covered, enough to notice that it changed. For a directory, whether it is `UNLISTED`. */
+  detail?: string;
+}
+
+export interface Row extends NewRow {
+  position: Position;
+  time: number;
+}
+
+/** A directory that was covered and now is ignored. Keeping its state lets a restore reach the files in it. */
+export const UNLISTED = 'unlisted';
+
+export interface Change extends Pick<Row, 'position' | 'time' | 'dated' | 'author'> {
+  before: FileState;
+  after: FileState;
+}
+
+/** A path's state at some position, and what has happened to it since. */
+export interface Trail {
+  start: FileState;
+  changes: Change[];
+}
+
+/** `rows` are one path's, in order, from the last at or before `from` if there is one. */
+export function trailOf(rows: Omit<Row, 'path'>[], from: Position): Trail {
+  const changes: Change[] = [];
+  let start = rows[0]?.found ? rows[0].state : ABSENT;
+  let before = start;
+  for (const [index, { state, position, time, dated, author }] of rows.entries()) {
+    const next = rows[index + 1];
+    const after = state.type === 'uncovered' && next?.found ? next.state : state;
+    if (position <= from) start = after;
+    else if (!sameState(before, after) || after.type === 'uncovered') {
+      if (!rows[index]?.found) changes.push({ position, time, dated, author, before, after });
+    }
+    before = after;
+  }
+  return { start, changes };
+}
+
+export function endOf(trail: Trail): FileState {
+  return trail.changes.at(-1)?.after ?? trail.start;
+}
+
+interface Stored {
+  position: number;
+  time: number;
+  dated: number;
+  author: string | null;
+  found: number;
+  type: FileState['type'];
+  value: string;
+  size: number;
+  mode: number;
+  detail: string | null;
+}
+
+const SELECT = 'SELECT position, time, dated, author, found, type, value, size, mode, detail FROM journal';
+
+function stateOf({ type, value, size, mode }: Stored): FileState {
+  switch (type) {
+    case 'absent':
+      return ABSENT;
+    case 'file':
+      return { type, hash: value, size, mode };
+    case 'link':
+      return { type, target: value };
+    case 'directory':
+      return { type, mode };
+    case 'uncovered':
+      return uncovered(value as UncoveredReason);
+  }
+}
+
+function valueOf(state: FileState): string {
+  if (state.type === 'file') return state.hash;
+  if (state.type === 'link') return state.target;
+  return state.type === 'uncovered' ? state.reason : '';
+}
+
+function authorOf(text: string | null): RowAuthor {
+  return text === null ? OUTSIDE : (JSON.parse(text) as RowAuthor);
+}
+
+function rowOf(path: string, stored: Stored): Row {
+  const { position, time, dated } = stored;
+  const detail = stored.detail ?? undefined;
+  return {
+    path,
+    position,
+    time,
+    dated,
+    detail,
+    author: authorOf(stored.author),
+    found: stored.found === 1,
+    state: stateOf(stored),
+  };
+}
+
+/** The one linear record of every observed change. */
+export class Journal {
+  readonly #db: Database;
+
+  constructor(db: Database) {
+    this.#db = db;
+  }
+
+  get tip(): Position {
+    const last = this.#db.get<{ last: number | null }>('SELECT max(position) AS last FROM journal')?.last;
+    return Math.max(last ?? 0, this.#db.meta.floor);
+  }
+
+  /** Call within a transaction. */
+  append(rows: NewRow[]): void {
+    if (rows.length === 0) return;
+    let position = this.tip;
+    const time = Date.now();
+    for (const { path, state, author, found, dated, detail } of rows) {
+      this.#db.run(
+        'INSERT INTO journal VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)',
+        ++position,
+        path,
+        time,
+        Math.floor(dated),
+        author === OUTSIDE ? null : JSON.stringify(author),
+        Number(found),
+        state.type,
+        valueOf(state),
+        'size' in state ? state.size : 0,
+        'mode' in state ? state.mode : 0,
+        detail ?? null,
+      );
+    }
+  }
+
+  last(path: string, upTo: Position = Number.MAX_SAFE_INTEGER): Row | undefined {
+    const sql = `${SELECT} WHERE path = ? AND position <= ? ORDER BY position DESC LIMIT 1`;
+    const stored = this.#db.get<Stored>(sql, path, upTo);
+    return stored && rowOf(path, stored);
+  }
+
+  /** The last row at or before `from`, then up to `limit` later ones. */
+  rows(path: string, from: Position, limit = -1): Row[] {
+    const sql = `${SELECT} WHERE path = ? AND position > ? ORDER BY position LIMIT ?`;
+    const later = this.#db.all<Stored>(sql, path, from, limit).map((stored) => rowOf(path, stored));
+    const first = this.last(path, from);
+    return first ? [first, ...later] : later;
+  }
+
+  trail(path: string, from: Position): Trail {
+    return trailOf(this.rows(path, from), from);
+  }
+
+  stateAt(path: string, position: Position): FileState {
+    return trailOf(this.rows(path, position, 1), position).start;
+  }
+
+  /** Who changed which path after `from`, up to and including `to`. */
+  between(from: Position, to: Position): Map<string, Pick<Row, 'position' | 'author'>[]> {
+    const sql =
+      'SELECT path, position, author FROM journal WHERE position > ? AND position <= ? AND NOT found';
+    const rows = this.#db.all<{ path: string; position: number; author: string | null }>(sql, from, to);
+    const authored = rows.map((row) => ({ ...row, author: authorOf(row.author) }));
+    return Map.groupBy(authored, (row) => row.path);
+  }
+
+  pathsSince(position: Position): string[] {
+    return this.#db.column('SELECT path FROM journal WHERE position > ?', position);
+  }
+
+  /** Paths below `folder` that exist, as far as the journal knows. */
+  below(folder: string): string[] {
+    const prefix = prefixOf(folder);
+    const end = prefix.slice(0, -1) + String.fromCharCode(prefix.charCodeAt(prefix.length - 1) + 1);
+    return this.#db.column(
+      `SELECT path FROM (SELECT path, type, max(position) FROM journal WHERE path > ? AND path < ? GROUP BY path)
+       WHERE type != 'absent'`,
+      prefix,
+      end,
+    );
+  }
+}

@@ -1,0 +1,244 @@
+import { randomUUID } from 'node:crypto';
+import { contentHash } from '../../platform/hash.ts';
+import type { FileState, GitHead, PlannedFile, Position, RestorePlan, RestoreRequest } from '../api.ts';
+import { NEW_FILE_MODE } from '../capture.ts';
+import { addDraft, type Drafts } from '../contents.ts';
+import { loadImport, type Import } from '../imports.ts';
+import { endOf, type Trail } from '../journal.ts';
+import type { Parts } from '../parts.ts';
+import { StoreProblem } from '../problems.ts';
+import { refresh, requireKept } from '../queries.ts';
+import { isNeverCovered } from '../scan/rules.ts';
+import { observe, scan } from '../scan/scan.ts';
+import type { Sighting } from '../scan/sighting.ts';
+import {
+  appearsOrGoes,
+  byPath,
+  distinctAuthors,
+  foldersAbove,
+  hashOf,
+  isSaved,
+  isWithin,
+, mayOwn, OUTSIDE, sameState } from '../states.ts';
+import { arrange } from './arrange.ts';
+import { decideExact, decideImported, decideOwn, ownership , type Decision, type Proposal, type Subject } from './decide.ts';
+
+const NEW_FOLDER_MODE = 0o755;
+
+export interface Entry extends Proposal, Pick<PlannedFile, 'path' | 'present' | 'authors'> {
+  /** `present` without unsaved text. */
+  disk: FileState;
+  /** A folder that is not listed, and comes or goes with the files in it. */
+  implied?: boolean;
+}
+
+export interface Plan {
+  request: RestoreRequest;
+  shown: RestorePlan;
+  entries: Entry[];
+  drafts: Drafts;
+  /** Everything that it was worked out from. While that stays the same, so does the plan. */
+  basis: string;
+}
+
+/** The present state of all that a restore may touch, recorded in the journal. */
+export interface Survey {
+  paths: string[];
+  sightings: Sighting[];
+  imported?: Import;
+  /** Trails start here. */
+  from: Position;
+  heads: GitHead[];
+  basis: string;
+}
+
+export async function survey(parts: Parts, request: RestoreRequest): Promise<Survey> {
+  const { db, journal } = parts;
+  const { target, scope } = request;
+  const imported =
+    target.importId === undefined || scope.kind === 'content' ? undefined : loadImport(db, target.importId);
+  if (!imported && scope.kind !== 'content') requireKept(parts, target.position);
+  const from =
+    scope.kind === 'content' ? journal.tip : Math.max(imported?.position ?? target.position, db.meta.floor);
+  const within = scope.kind === 'own' || scope.kind === 'files' ? scope.paths : undefined;
+  const found = imported ? [...imported.rows.keys()] : await candidates(parts, request);
+  const paths = found.filter(
+    (file) => (!within || isWithin(within, file)) && !isNeverCovered(file, db.meta.roots, db.directory),
+  );
+  // An ignored file is saved now only if there is a version to bring back over it.
+  const restorable = (file: string) => {
+    if (imported) return imported.rows.get(file)?.some((row) => isSaved(row.state));
+    if (scope.kind === 'content' || isSaved(journal.stateAt(file, from))) return true;
+    return journal.rows(file, from).some((row) => isSaved(row.state));
+  };
+  const sightings = await observe(
+    parts,
+    paths.filter((file) => !isForeign(parts, file) && restorable(file)),
+    { forced: true },
+  );
+  const heads = parts.git.read();
+  const unsaved = request.unsaved?.map(({ path, bytes }) => [path, contentHash(bytes)]);
+  return {
+    paths,
+    sightings,
+    imported,
+    from,
+    heads,
+    basis: JSON.stringify([journal.tip, heads, unsaved ?? []]),
+  };
+}
+
+async function candidates(parts: Parts, request: RestoreRequest): Promise<string[]> {
+  const { journal, steps } = parts;
+  const { scope, target, own, unsaved = [] } = request;
+  if (scope.kind === 'content') return [scope.path];
+  if (scope.kind === 'files') await refresh(parts, scope.paths);
+  // Only a scan shows what a step has done that is still running, or that died with its process.
+  else if (
+    scope.kind === 'exact' ||
+    steps.all().some(({ ref }) => own.sessions.some(({ id }) => id === ref.sessionId))
+  ) {
+    await scan(parts);
+  }
+  const touched = journal.between(target.position, journal.tip);
+  if (scope.kind === 'exact') return [...touched.keys()];
+  if (scope.kind === 'files') return [...new Set([...touched.keys(), ...unsaved.map((file) => file.path)])];
+  const isOwn = ownership(request);
+  return [...touched]
+    .filter(([file, rows]) =>
+      rows.some((row) => row.position > ownTarget(request, file) && (isOwn(row) || mayOwn(own, row))),
+    )
+    .map(([file]) => file);
+}
+
+function ownTarget({ scope }: RestoreRequest, file: string): Position {
+  return (scope.kind === 'own' ? scope.positions?.[file] : undefined) ?? 0;
+}
+
+function isForeign({ db }: Parts, file: string): boolean {
+  return isWithin(db.meta.formerRoots, file) && !isWithin(db.meta.roots, file);
+}
+
+export async function makePlan(parts: Parts, request: RestoreRequest, surveyed: Survey): Promise<Plan> {
+  const { db, journal, contents } = parts;
+  const drafts: Drafts = new Map();
+  const unsaved = new Map(request.unsaved?.map((file) => [file.path, file.bytes]));
+  const { headMoved, branchSwitched } = compareHeads(parts, request, surveyed.heads);
+  const leftAlone: RestorePlan['leftAlone'] = [];
+  const proposed: Entry[] = [];
+  for (const path of surveyed.paths) {
+    const trail = journal.trail(path, Math.max(surveyed.from, ownTarget(request, path)));
+    const disk = endOf(trail);
+    const present = withUnsaved(disk, unsaved.get(path), drafts);
+    const dirty = !sameState(present, disk);
+    const subject = { path, contents, drafts, request, trail, present, dirty };
+    const decision = isForeign(parts, path)
+      ? ({ leftAlone: 'notScanned' } as const)
+      : await decide(subject, surveyed.imported);
+    if (!decision) continue;
+    if ('leftAlone' in decision) leftAlone.push({ path, reason: decision.leftAlone });
+    else {
+      const ticked = decision.ticked && !branchSwitched;
+      proposed.push({ ...decision, path, present, disk, ticked, authors: authorsOf(trail, dirty) });
+    }
+  }
+  if (db.meta.overflow)
+    leftAlone.push(...db.meta.roots.map((path) => ({ path, reason: 'notScanned' as const })));
+
+  const entries = fitToDisk(proposed.sort(byPath), leftAlone, folderMaker(parts, surveyed.from));
+  const files: PlannedFile[] = [];
+  for (const entry of entries) if (!entry.implied) files.push(await show(parts, entry, drafts));
+  const shown = { id: randomUUID(), files, leftAlone: leftAlone.sort(byPath), headMoved, branchSwitched };
+  return { request, shown, entries, drafts, basis: surveyed.basis };
+}
+
+function withUnsaved(disk: FileState, bytes: Uint8Array | undefined, drafts: Drafts): FileState {
+  if (!bytes || (disk.type !== 'file' && disk.type !== 'absent')) return disk;
+  return addDraft(drafts, bytes, disk.type === 'file' ? disk.mode : NEW_FILE_MODE);
+}
+
+function authorsOf({ changes }: Trail, dirty: boolean): PlannedFile['authors'] {
+  return distinctAuthors(dirty ? [...changes, { author: OUTSIDE, position: Infinity }] : changes);
+}
+
+async function decide(subject: Subject, imported: Import | undefined): Promise<Decision> {
+  const { request, present, path, drafts } = subject;
+  const { scope } = request;
+  if (imported) return decideImported(subject, imported.rows.get(path) ?? []);
+  if (scope.kind === 'own') return decideOwn(subject);
+  if (scope.kind !== 'content') return decideExact(subject);
+  if (present.type === 'uncovered') return { leftAlone: present.reason };
+  const hash = present.type === 'absent' ? contentHash('') : hashOf(present);
+  if (hash !== scope.basedOn) throw new StoreProblem({ code: 'staleContent' });
+  const result = addDraft(drafts, scope.bytes, present.type === 'file' ? present.mode : NEW_FILE_MODE);
+  return sameState(result, present) ? undefined : { status: 'own', ticked: true, result, checkpoint: result };
+}
+
+function compareHeads({ git }: Parts, { target, scope, own }: RestoreRequest, heads: GitHead[]) {
+  const headMoved = (scope.kind === 'content' ? [] : target.git).flatMap((then) => {
+    const now = heads.find((head) => head.root === then.root);
+    // oxlint-disable-next-line unicorn/no-thenable -- `then` is a head, never a function.
+ return now && (now.branch !== then.branch || now.commit !== then.commit) ? [{ then, now }] : [];
+  });
+  const branchSwitched =
+    scope.kind === 'own' && headMoved.some(({ then, now }) => git.switchedByOthers(then, now, own));
+  return { headMoved, branchSwitched };
+}
+
+/** A folder that has to be made again for a file gets the mode that it had. */
+export function folderMaker({ journal }: Parts, from: Position): (folder: string) => FileState {
+  return (folder) =>
+    journal.rows(folder, from).find((row) => row.state.type === 'directory')?.state ?? {
+      type: 'directory',
+      mode: NEW_FOLDER_MODE,
+    };
+}
+
+/** Drops what could not be written whatever is ticked, and folds folders into the files that they come with. */
+function fitToDisk(
+  proposed: Entry[],
+  leftAlone: RestorePlan['leftAlone'],
+  newFolder: (folder: string) => FileState,
+) {
+  const fit = (entries: Entry[]) =>
+    arrange(
+      entries.map(({ path, disk, result }) => ({ path, before: disk, after: result })),
+      newFolder,
+    );
+  const { writes, blocked } = fit(proposed);
+  leftAlone.push(...blocked.map((path) => ({ path, reason: 'blocked' as const })));
+  const entries = proposed.filter((entry) => writes.has(entry.path));
+  const ticked = entries.filter((entry) => entry.ticked);
+  if (ticked.length < entries.length) {
+    const waiting = new Set(fit(ticked).blocked);
+    for (const entry of ticked) entry.ticked = !waiting.has(entry.path);
+  }
+  const parents = foldersAbove(entries);
+  const parentsOfActive = foldersAbove(
+    entries.filter((entry) => entry.ticked || entry.status === 'conflict'),
+  );
+  for (const entry of entries) {
+    entry.implied =
+      appearsOrGoes(entry.disk, entry.result) && (entry.ticked ? parentsOfActive : parents).has(entry.path);
+  }
+  return entries;
+}
+
+async function show({ contents }: Parts, entry: Entry, drafts: Drafts): Promise<PlannedFile> {
+  const { path, present, result, ticked, status, authors, markedUp, checkpoint } = entry;
+  const hash = hashOf(result);
+  if (ticked && hash !== undefined && !drafts.has(hash) && !contents.has(hash)) {
+    throw new StoreProblem({ code: 'contentGone', path });
+  }
+  return {
+    path,
+    present,
+    result,
+    ticked,
+    status,
+    authors,
+    ...(await contents.count(present, result, drafts)),
+    ...(markedUp !== undefined && { markedUp }),
+    ...(!sameState(result, checkpoint) && { checkpointVersion: checkpoint }),
+  };
+}

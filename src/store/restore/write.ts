@@ -1,0 +1,153 @@
+// The only code that writes to the workspace.
+import fs from 'node:fs';
+import path from 'node:path';
+import { setTimeout } from 'node:timers/promises';
+import { hasCode } from '../../platform/errors.ts';
+import type { FileState } from '../api.ts';
+import { tryLstat } from '../disk.ts';
+import { temporaryName } from '../scan/rules.ts';
+import { look, type Sighting } from '../scan/sighting.ts';
+import { ancestorsOf, isSaved } from '../states.ts';
+import type { Difference } from '../stats.ts';
+
+const OWNER_ALL = 0o700;
+/** Windows refuses to replace a file while a scanner or indexer has it open, which is rarely for long. */
+const LOCKED_RETRIES = process.platform === 'win32' ? 8 : 0;
+
+export interface Write extends Difference {
+  /** Names its temporary file. */
+  index: number;
+}
+
+export interface Writing {
+  token: string;
+  read: (hash: string, path: string) => Uint8Array;
+  /** Each path as it was when its present bytes were saved. */
+  saved: Map<string, Sighting>;
+}
+
+/**
+ * Prepares every new file beside its place, and only then moves them in: a full disk or a folder that refuses
+ * stops it before anything has changed. Renaming also leaves other hard links to a file as they are.
+ */
+export async function perform(writes: Write[], writing: Writing): Promise<void> {
+  const outerFirst = writes.toSorted((a, b) => a.path.length - b.path.length);
+  const innerFirst = outerFirst.toReversed();
+  const newFolders = new Set(
+    writes.filter(({ before }) => before.type !== 'directory').map((write) => write.path),
+  );
+  const staged = new Map<Write, string>();
+
+  for (const { path: folder, before } of outerFirst) {
+    if (before.type === 'directory' && ~before.mode & OWNER_ALL)
+      fs.chmodSync(folder, before.mode | OWNER_ALL);
+  }
+  for (const write of writes) {
+    if (write.after.type !== 'file' && write.after.type !== 'link') continue;
+    const folder = [...ancestorsOf(write.path)].find((ancestor) => !newFolders.has(ancestor)) ?? '';
+    const temporary = path.join(folder, temporaryName(writing.token, write.index));
+    stage(write, temporary, writing);
+    staged.set(write, temporary);
+  }
+  for (const write of innerFirst) {
+    if (!needsClearing(write)) continue;
+    requireUnchanged(write.path, writing.saved.get(write.path));
+    await patiently(() => remove(write));
+  }
+  for (const write of outerFirst) {
+    const temporary = staged.get(write);
+    if (temporary !== undefined) {
+      requireUnchanged(write.path, needsClearing(write) ? undefined : writing.saved.get(write.path));
+      await patiently(() => fs.renameSync(temporary, write.path));
+    } else if (write.after.type === 'directory' && write.before.type !== 'directory') {
+      fs.mkdirSync(write.path, OWNER_ALL);
+    }
+  }
+  for (const { path: folder, after } of innerFirst)
+    if (after.type === 'directory') fs.chmodSync(folder, after.mode);
+}
+
+/** Whether what is there must go first, rather than being renamed over. */
+export function needsClearing({ before, after }: { before: FileState; after: FileState }): boolean {
+  return (
+    isSaved(before) &&
+    (after.type === 'absent' || (before.type === 'directory') !== (after.type === 'directory'))
+  );
+}
+
+function stage({ path: file, before, after }: Write, temporary: string, { read }: Writing): void {
+  if (after.type === 'link') fs.symlinkSync(after.target, temporary);
+  if (after.type !== 'file') return;
+  const descriptor = fs.openSync(temporary, 'wx', 0o600);
+  try {
+    fs.writeFileSync(descriptor, read(after.hash, file));
+    keepOwner(
+      descriptor,
+      tryLstat(before.type === 'file' ? file : path.dirname(temporary)),
+      before.type === 'file',
+    );
+    fs.fchmodSync(descriptor, after.mode);
+  } catch (error) {
+    // Some file systems, such as FAT and network shares, have no modes to set.
+    if (!(hasCode(error, 'EPERM', 'ENOTSUP') && (error as NodeJS.ErrnoException).syscall === 'fchmod'))
+      throw error;
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}
+
+/** Matters to root in a container, whose files would otherwise be locked against the workspace's owner. */
+function keepOwner(descriptor: number, model: fs.Stats | undefined, replacing: boolean): void {
+  const uid = process.getuid?.();
+  if (!model || uid === undefined || (model.uid === uid && model.gid === process.getgid?.())) return;
+  if (uid !== 0 && !replacing) return;
+  try {
+    fs.fchownSync(descriptor, uid === 0 ? model.uid : uid, model.gid);
+  } catch (error) {
+    if (!hasCode(error, 'EPERM', 'EINVAL', 'ENOTSUP')) throw error;
+  }
+}
+
+function remove({ path: file, before, after }: Write): void {
+  if (before.type !== 'directory') return fs.unlinkSync(file);
+  try {
+    fs.rmdirSync(file);
+  } catch (error) {
+    if (after.type !== 'absent' || !hasCode(error, 'ENOTEMPTY', 'EEXIST')) throw error;
+    fs.chmodSync(file, before.mode);
+  }
+}
+
+/** The last look before bytes are replaced. Not by ctime, which replacing another hard link to the file moves. */
+function requireUnchanged(file: string, saved: Sighting | undefined): void {
+  const gone = !saved || saved.kind === 'absent';
+  const now = look(file);
+  const unchanged = gone
+    ? !tryLstat(file) && look(path.dirname(file)).kind === 'directory'
+    : now.kind === saved.kind &&
+      (now.kind === 'directory' || (now.size === saved.size && now.mtime === saved.mtime));
+  if (!unchanged) throw new Error(`${file} changed during the restore`);
+}
+
+async function patiently(action: () => void): Promise<void> {
+  for (let attempt = 0; ; attempt++) {
+    try {
+      return action();
+    } catch (error) {
+      if (attempt >= LOCKED_RETRIES || !hasCode(error, 'EPERM', 'EBUSY', 'EACCES')) throw error;
+      await setTimeout(10 * 2 ** attempt);
+    }
+  }
+}
+
+/** Removes what an interrupted `perform` of these writes, in either direction, may have left. */
+export function sweepTemporaries(writes: Write[], token: string): void {
+  const planned = new Set(writes.map((write) => write.path));
+  for (const write of writes) {
+    for (const folder of ancestorsOf(write.path)) {
+      const temporary = path.join(folder, temporaryName(token, write.index));
+      if (tryLstat(temporary)) fs.unlinkSync(temporary);
+      if (!planned.has(folder)) break;
+    }
+  }
+}

@@ -1,0 +1,53 @@
+import type fs from 'node:fs';
+import path from 'node:path';
+import { lstat, tryLstat, tryRealPath } from '../disk.ts';
+import { ancestorsOf, MODE_BITS } from '../states.ts';
+import type { Verdict } from './rules.ts';
+
+/** What `lstat` says of a path, before its content is read. */
+export interface Sighting {
+  path: string;
+  kind: 'absent' | 'file' | 'link' | 'directory' | 'special' | 'unreadable';
+  /** `hidden` lies in a folder that is not covered. A directory may be `unreadable`, or as covered as it was. */
+  verdict: Verdict | 'hidden' | 'unreadable' | 'unchanged';
+  mode: number;
+  size: number;
+  mtime: number;
+  /** For a path that is gone, that of the nearest folder above it. */
+  ctime: number;
+  /** Where its stamp is kept, so that it can be withdrawn if the file then cannot be read. */
+  stamps?: Float64Array;
+  slot?: number;
+}
+
+function kindOf(stats: fs.Stats): Sighting['kind'] {
+  if (stats.isFile()) return 'file';
+  if (stats.isDirectory()) return 'directory';
+  return stats.isSymbolicLink() ? 'link' : 'special';
+}
+
+export function sightingOf(file: string, stats: fs.Stats, verdict: Sighting['verdict']): Sighting {
+  const { size, mtimeMs: mtime, ctimeMs: ctime } = stats;
+  return { path: file, kind: kindOf(stats), verdict, mode: stats.mode & MODE_BITS, size, mtime, ctime };
+}
+
+export function blankSighting(file: string, kind: 'absent' | 'unreadable' | 'special', ctime = 0): Sighting {
+  return { path: file, kind, verdict: 'covered', mode: 0, size: 0, mtime: 0, ctime };
+}
+
+/** Looks at one path. What can only be reached through a link, or under another spelling, is not at that path. */
+export function look(file: string): Sighting {
+  let stats;
+  try {
+    stats = lstat(file);
+  } catch {
+    return blankSighting(file, 'unreadable');
+  }
+  const real = stats?.isSymbolicLink() ? path.dirname(file) : file;
+  if (stats && (tryRealPath(real) ?? real) === real) return sightingOf(file, stats, 'covered');
+  for (const folder of ancestorsOf(file)) {
+    const ctime = tryLstat(folder)?.ctimeMs;
+    if (ctime !== undefined) return blankSighting(file, 'absent', ctime);
+  }
+  return blankSighting(file, 'absent');
+}

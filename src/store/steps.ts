@@ -1,0 +1,88 @@
+import type { Author, FileState, Position, StepRef } from './api.ts';
+import type { Database } from './database.ts';
+import type { Owners } from './locks.ts';
+import { hashOf, OUTSIDE, sameStep, stepAuthor } from './states.ts';
+
+export interface Step {
+  ref: StepRef;
+  /** Where the journal stood when it began. */
+  position: Position;
+  /** What a file tool may write. A step without them can touch anything. */
+  paths?: string[];
+  /** For files that had unsaved text, the hash of what was on disk: finding that again is no change of the step's. */
+  onDisk?: Record<string, string | undefined>;
+}
+
+export interface RunningStep extends Step {
+  id: number;
+  /** Its process died, or its closing capture failed. It stays a suspect until the next scan. */
+  dead: boolean;
+}
+
+export interface Ending {
+  step: RunningStep;
+  time: number;
+  killed?: boolean;
+}
+
+/** Who made a change, given when the file system says it was made. */
+export type Authorship = (path: string, state: FileState, dated: number) => Author;
+
+/** The steps that are running, in every process that uses the store. */
+export class Steps {
+  readonly #db: Database;
+  readonly #owners: Owners;
+  readonly #open = new Set<number>();
+
+  constructor(db: Database, owners: Owners) {
+    this.#db = db;
+    this.#owners = owners;
+  }
+
+  register(step: Step): void {
+    const text = JSON.stringify({ ...step, owner: this.#owners.claim() });
+    this.#open.add(this.#db.run('INSERT INTO steps VALUES (NULL, ?)', text));
+  }
+
+  all(): RunningStep[] {
+    return this.#db.all<{ id: number; step: string }>('SELECT id, step FROM steps').map(({ id, step }) => {
+      const { owner, ...rest } = JSON.parse(step) as Step & { owner: string };
+      return {
+        ...rest,
+        id,
+        dead: this.#owners.isMine(owner) ? !this.#open.has(id) : !this.#owners.isAlive(owner),
+      };
+    });
+  }
+
+  /** From here on the step counts as dead, unless `remove` follows. */
+  stop(step: RunningStep): void {
+    this.#open.delete(step.id);
+  }
+
+  remove(steps: RunningStep[]): void {
+    for (const { id } of steps) this.#db.run('DELETE FROM steps WHERE id = ?', id);
+  }
+}
+
+export function authorship(running: RunningStep[], ending?: Ending): Authorship {
+  const commands = running.filter((step) => !step.paths);
+  return (path, state, dated) => {
+    const named = running.filter((step) => step.paths?.includes(path));
+    const fileTools = named.filter((step) => !step.dead);
+    const hash = hashOf(state);
+    if (hash !== undefined && named.some((step) => step.onDisk?.[path] === hash)) return OUTSIDE;
+    // A file tool writes its file within milliseconds, so it is not confused with a command that runs meanwhile.
+    const writers = fileTools.length > 0 ? fileTools : [...named, ...commands];
+    const [writer] = writers;
+    if (!writer) return OUTSIDE;
+    const certain =
+      writers.length === 1 &&
+      (ending && sameStep(ending.step.ref, writer.ref)
+        ? !ending.killed && Math.floor(dated) <= ending.time
+        : fileTools.length > 0);
+    return certain
+      ? stepAuthor('step', writer.ref)
+      : { kind: 'unknown', suspects: writers.map((step) => step.ref) };
+  };
+}

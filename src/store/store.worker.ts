@@ -1,0 +1,146 @@
+// All that the store does happens here, off the caller's thread.
+import { parentPort } from 'node:worker_threads';
+import { createBirpc } from 'birpc';
+import type {
+  ApplyRequest,
+  ChangeQuery,
+  Ownership,
+  RestoreRequest,
+  ScanProgress,
+  StepRef,
+  StepScope,
+, Limits, Store } from './api.ts';
+import {
+  beginStep,
+  captureNothing,
+  captureWorkspace,
+  endStep,
+  hasSnapshot,
+  noteEditorSave,
+} from './capture.ts';
+import { Engine, type StoreOptions } from './engine.ts';
+import { withLimits } from './limits.ts';
+import { clear, pruneNow, pruneWhenDue, relink, status, verify } from './maintenance.ts';
+import { problemOf, type Problem } from './problems.ts';
+import { blame, changes, history } from './queries.ts';
+import { forget, retain } from './retention.ts';
+
+const PROGRESS_EVERY_MS = 100;
+
+let opened: Engine | undefined;
+const scans = new Map<number, AbortController>();
+
+function engine(): Engine {
+  if (!opened) throw new Error('The store is not open.');
+  return opened;
+}
+
+async function scan(id: number, reports: boolean) {
+  const controller = new AbortController();
+  const { signal } = controller;
+  scans.set(id, controller);
+  let reportedAt = 0;
+  const onProgress = (progress: ScanProgress) => {
+    if (!reports || (progress.files < progress.totalFiles && Date.now() - reportedAt < PROGRESS_EVERY_MS))
+      return;
+    reportedAt = Date.now();
+    void caller.progress(id, progress);
+  };
+  try {
+    return await engine().exclusively((parts) => captureWorkspace(parts, { signal, onProgress }), signal);
+  } finally {
+    scans.delete(id);
+  }
+}
+
+async function close(): Promise<void> {
+  // A first snapshot can take minutes, and the next one reuses what it has stored.
+  if (scans.size > 0 && !hasSnapshot(engine().parts))
+    for (const controller of scans.values()) controller.abort();
+  await engine().close();
+}
+
+const functions = {
+  open: async (options: StoreOptions) => void (opened = await Engine.open(options)),
+  close,
+  scan,
+  setLimits: (limits: Partial<Limits>) =>
+    engine().exclusively(({ db }) => db.updateMeta({ limits: withLimits(db.meta.limits, limits) })),
+  cancelScan: (id: number) => scans.get(id)?.abort(),
+  current: () => engine().inTurn(captureNothing),
+  beginStep: (step: StepRef, scope: StepScope) =>
+    engine().exclusively((parts) => beginStep(parts, step, scope)),
+  endStep: (step: StepRef, end: Parameters<Store['endStep']>[1]) =>
+    engine().exclusively((parts) => endStep(parts, step, end)),
+  noteEditorSave: (file: string) => engine().exclusively((parts) => noteEditorSave(parts, file)),
+
+  changes: (query: ChangeQuery) => engine().exclusively((parts) => changes(parts, query)),
+  // A copy, as sending a view would send all of the buffer behind it.
+  read: (hash: string) =>
+    new Uint8Array(engine().restores.draft(hash) ?? engine().parts.contents.read(hash, hash)),
+  history: (file: string) => engine().inTurn((parts) => history(parts, file)),
+  blame: (file: string, unsaved?: Uint8Array) => engine().exclusively((parts) => blame(parts, file, unsaved)),
+
+  planRestore: (request: RestoreRequest) => engine().exclusively(() => engine().restores.plan(request)),
+  applyRestore: (request: ApplyRequest) => engine().exclusively(() => engine().restores.apply(request)),
+  discardPlan: (planId: string) => engine().inTurn(() => engine().restores.discard(planId)),
+  takeRecovered: (sessionId: string) => engine().takeRecovered(sessionId),
+
+  retain: (checkpoint: Parameters<Store['retain']>[0]) =>
+    engine().inTurn((parts) => retain(parts, checkpoint)),
+  pruned: (sessionId: string) =>
+    engine().parts.db.column<number>(
+      'SELECT number FROM checkpoints WHERE session = ? AND pruned',
+      sessionId,
+    ),
+  oldestPosition: () => engine().parts.db.meta.floor,
+  hold: (sessionId: string) => engine().hold(sessionId),
+  release: (sessionId: string) => engine().release(sessionId),
+  forget: (sessionId: string) => engine().exclusively((parts) => forget(parts, sessionId)),
+
+  exportHistory: (own: Ownership) =>
+    engine().exclusively(async (parts) => (await import('./transfer.ts')).exportHistory(parts, own)),
+  importHistory: (importId: string, sessionId: string, bundle: Uint8Array) =>
+    engine().exclusively(async (parts) =>
+      (await import('./transfer.ts')).importHistory(parts, importId, sessionId, bundle),
+    ),
+
+  status,
+  pruneNow,
+  pruneWhenDue,
+  verify,
+  clear,
+  relink,
+};
+
+export type WorkerFunctions = typeof functions;
+
+export interface CallerFunctions {
+  progress(scanId: number, progress: ScanProgress): void;
+}
+
+/** Cloning an error for another thread keeps its `cause`, but neither its class nor its other fields. */
+export interface ProblemCause {
+  problem: Problem;
+}
+
+const caller = createBirpc<CallerFunctions, WorkerFunctions>(functions, {
+  post: (message) => parentPort?.postMessage(message),
+  on: (listener) => parentPort?.on('message', listener),
+  eventNames: ['progress'],
+  resolver:
+    (_name, call) =>
+    async (...args: unknown[]) => {
+      try {
+        return await call(...args);
+      } catch (error) {
+        const problem = problemOf(error, opened?.parts.db.directory ?? directoryIn(args[0]));
+        throw problem ? new Error(problem.code, { cause: { problem } satisfies ProblemCause }) : error;
+      }
+    },
+});
+
+/** Until a store is open, every call names one in its first argument. */
+function directoryIn(argument: unknown): string {
+  return typeof argument === 'string' ? argument : (argument as StoreOptions).directory;
+}
