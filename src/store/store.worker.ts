@@ -9,7 +9,9 @@ import type {
   ScanProgress,
   StepRef,
   StepScope,
-, Limits, Store } from './api.ts';
+  Limits,
+  Store,
+} from './api.ts';
 import {
   beginStep,
   captureNothing,

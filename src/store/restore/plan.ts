@@ -19,9 +19,20 @@ import {
   hashOf,
   isSaved,
   isWithin,
-, mayOwn, OUTSIDE, sameState } from '../states.ts';
+  mayOwn,
+  OUTSIDE,
+  sameState,
+} from '../states.ts';
 import { arrange } from './arrange.ts';
-import { decideExact, decideImported, decideOwn, ownership , type Decision, type Proposal, type Subject } from './decide.ts';
+import {
+  decideExact,
+  decideImported,
+  decideOwn,
+  ownership,
+  type Decision,
+  type Proposal,
+  type Subject,
+} from './decide.ts';
 
 const NEW_FOLDER_MODE = 0o755;
 
@@ -178,7 +189,7 @@ function compareHeads({ git }: Parts, { target, scope, own }: RestoreRequest, he
   const headMoved = (scope.kind === 'content' ? [] : target.git).flatMap((then) => {
     const now = heads.find((head) => head.root === then.root);
     // oxlint-disable-next-line unicorn/no-thenable -- `then` is a head, never a function.
- return now && (now.branch !== then.branch || now.commit !== then.commit) ? [{ then, now }] : [];
+    return now && (now.branch !== then.branch || now.commit !== then.commit) ? [{ then, now }] : [];
   });
   const branchSwitched =
     scope.kind === 'own' && headMoved.some(({ then, now }) => git.switchedByOthers(then, now, own));
