@@ -1,5 +1,5 @@
 // Fixes that make a failing test worse until Mulligan stops the turn, and the right fix once there is a lesson.
-import { edit, Interruption, read, type Scene } from './scene.ts';
+import { edit, Interruption, must, read, type Scene } from './scene.ts';
 
 const SCORE = 'src/score.js';
 
@@ -29,14 +29,20 @@ const RIGHT_FIX = {
   to: '  const played = holes.filter((hole) => hole.strokes !== null);\n  const difference = strokes(played) - par(played);',
 };
 
-export const LESSON = `Goal: make the failing test in test/score.test.js pass.
-Constraints: the tests that pass must keep passing.
-Tried: changing the sign, the wording and the sums in src/score.js. Each change broke another test, because none of them is the cause.
-Dropped: all those edits to src/score.js.
-Next: againstPar counts the par of holes that were not played. Leave those holes out.`;
+export const LESSON = `**Goal**
+Make the failing test in test/score.test.js pass.
 
-const REWIND_WITH_LESSON =
-  'My guesses are still in `src/score.js`. Press **Esc** twice, click the first of those edits and choose **Rewind and keep the lesson**. After a plain rewind I would only make the same mistakes again.';
+**Constraints**
+The tests that pass must keep passing.
+
+**Tried, and why it failed**
+Changing the sign, the wording and the sums. Each broke another test, because none is the cause.
+
+**Changes dropped**
+All those edits to src/score.js.
+
+**Next plan**
+againstPar counts the par of holes that were not played. Leave those holes out.`;
 
 export function* failingTestScene(hasLesson: boolean): Scene {
   if (yield* testsPass('First, to see what fails.')) {
@@ -45,13 +51,31 @@ export function* failingTestScene(hasLesson: boolean): Scene {
   const source = yield* read('The tests are all about `score.js`.', SCORE);
   const guesses = WRONG_FIXES.filter(({ to }) => source.includes(to));
   if (hasLesson) return yield* fixProperly(guesses);
-  if (guesses.length > 0) return REWIND_WITH_LESSON;
+  if (guesses.length > 0) return yield* proposeRewind();
 
   for (const { say, from, to } of WRONG_FIXES) {
     yield* edit(say, SCORE, from, to);
     yield* testsPass('');
   }
-  return REWIND_WITH_LESSON;
+  return yield* proposeRewind();
+}
+
+function* proposeRewind(): Scene {
+  const listed = yield* must(
+    'My guesses are still in the code, and they only made it worse.',
+    'ListCheckpoints',
+    {},
+  );
+  const firstGuess = /^(\d+)\. Edit: .*score\.js/m.exec(listed)?.[1];
+  if (!firstGuess)
+    return 'They were made on another branch. Press **Esc** twice, click the first of them and rewind the code.';
+  yield* must('', 'ProposeRewind', {
+    checkpoint: Number(firstGuess),
+    before: true,
+    reason: 'Every edit since then broke another test.',
+    lesson: LESSON,
+  });
+  return 'Apply the rewind, then send **Fix the failing test** again. Without the lesson I would only repeat myself.';
 }
 
 function* fixProperly(guesses: typeof WRONG_FIXES): Scene {

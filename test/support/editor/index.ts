@@ -2,6 +2,7 @@
 import { mkdir, mkdtemp, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import { expect } from 'vitest';
 import { installExtension, serve, writeSettings } from '../../../scripts/lib/code-server.mjs';
 import { ensureCodeServer } from '../../../scripts/lib/programs.mjs';
 import { packageExtension, zipExtension } from '../../../scripts/lib/vsix.mjs';
@@ -64,18 +65,21 @@ export async function openEditor(options: EditorOptions = {}) {
     }),
     openBrowser(options),
   ]);
+  const actions = workbench(page);
   const close = async () => {
+    // How the window looked at the end, for whoever reads a failure.
+    const name = (expect.getState().currentTestName ?? 'window').replaceAll(/\W+/g, '-').slice(0, 80);
+    await Promise.allSettled([actions.screenshot(`ends/${name}`)]);
     await browser.close().finally(() => server.stop());
   };
 
-  const actions = workbench(page);
   try {
     await page.request.post(`${server.url}/login`, { form: { password: server.password }, maxRedirects: 0 });
     await page.goto(`${server.url}/?${await workspaceQuery(folders, scratch)}`);
     await actions.ready();
     if (showPanel) await actions.showPanel();
   } catch (error) {
-    await actions.screenshot('failed-to-open').finally(close);
+    await close();
     throw error;
   }
   return {
