@@ -48,6 +48,8 @@ export interface App {
   adoptable(): Promise<{ directory: string; roots: string[]; lastUsed: number }[]>;
   /** Adopts one, or with nothing declines them all. */
   adopt(directory?: string): Promise<void>;
+  /** Resolves when the session on show has finished its work, and its checkpoints are complete. */
+  idle(): Promise<void>;
   /** Stops every session and lets go of every file. */
   close(): Promise<void>;
 }

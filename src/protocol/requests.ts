@@ -79,7 +79,7 @@ export const APP_REQUESTS = {
   takeCheckpoint: request(z.object({ name: z.string().optional() })),
   /** An empty name removes it. */
   nameCheckpoint: request(z.object({ number: z.number(), name: z.string() })),
-  /** Resolves when it is over; `status.progress` follows it and `stop` cancels it. */
+  /** Opens a preview of the files that it will step through. Apply starts it; `status.progress` follows it and `stop` cancels it. */
   bisect: request(z.object({ command: z.string().min(1) })),
   /** Marks these files, or all, as reviewed. */
   keep: request(z.object({ paths: z.array(z.string()).optional() })),

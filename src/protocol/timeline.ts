@@ -57,6 +57,8 @@ export const TimelineNode = z.object({
   files: z.enum(['pending', 'saved', 'partial', 'failed', 'pruned']),
   /** Why `files` is not `saved`. */
   problem: z.string().optional(),
+  /** Where and with what it was taken. `git` is the first repository's branch and commit. */
+  taken: z.object({ cwd: z.string(), model: z.string(), git: z.string().optional() }).optional(),
   /** Its item in the transcript. */
   itemId: z.string().optional(),
 });
@@ -145,6 +147,8 @@ export const Preview = z.object({
   leftAlone: z.array(z.object({ name: z.string(), reason: z.string() })),
   /** Such as that git's HEAD has moved, or that files changed and this is a new plan. */
   warnings: z.array(z.string()),
+  /** Someone else has switched git's branch, so nothing starts ticked. */
+  branchSwitched: z.boolean().optional(),
   /** The draft to edit, when one was asked for. */
   lesson: z.string().optional(),
   /** Set when the agent proposes the rewind: its reason. */

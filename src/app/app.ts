@@ -1,0 +1,208 @@
+// The app as the editor and the command line see it. It starts on first use: settings, log, store.
+import { t } from '@vscode/l10n';
+import { messageOf, UserError } from '../platform/errors.ts';
+import type { AppRequests } from '../protocol/requests.ts';
+import type { PanelState, Update } from '../protocol/state.ts';
+import { adoptStore, declineAdoption } from '../store/registry.ts';
+import type { App } from './api.ts';
+import { blame, fileHistory } from './changes/history.ts';
+import { FileHunks, presentBytes } from './changes/hunks.ts';
+import type { Host } from './host.ts';
+import { ANSWERS } from './requests.ts';
+import { PendingPreview } from './rewind/preview.ts';
+import { whenStill } from './rewind/rewinds.ts';
+import { exportSession } from './session/copies.ts';
+import type { Session } from './session/session.ts';
+import { Sessions } from './session/sessions.ts';
+import { ModelCalls } from './turn/model-calls.ts';
+import { Feed } from './view/feed.ts';
+import { emptyState, stateOf, statusOf } from './view/status.ts';
+import { Workspace } from './workspace.ts';
+
+export function createApp(host: Host): App {
+  return new Mulligan(host);
+}
+
+class Mulligan implements App {
+  readonly requests: AppRequests;
+  readonly #host: Host;
+  readonly #feed = new Feed(() => this.#sessions && statusOf(this.#sessions));
+  #starting?: Promise<Sessions>;
+  #sessions?: Sessions;
+  #hasScanned = false;
+
+  constructor(host: Host) {
+    this.#host = host;
+    const answered = Object.entries(ANSWERS).map(([name, answer]) => [
+      name,
+      async (input: never) => answer(await this.#start(), input),
+    ]);
+    this.requests = { ...Object.fromEntries(answered), getState: () => this.#state() } as AppRequests;
+  }
+
+  onUpdate(listener: (update: Update) => void): () => void {
+    return this.#feed.listen(listener);
+  }
+
+  async refresh(): Promise<void> {
+    if (this.#sessions) await this.#sessions.workspace.reloadSettings().then(() => this.#measureWindow());
+    else this.#feed.reset(await this.#state());
+  }
+
+  noteEditorSave(path: string): void {
+    const workspace = this.#sessions?.workspace;
+    if (!workspace?.preferences['checkpoints.enabled']) return;
+    workspace
+      .withStore((store) => store.noteEditorSave(path))
+      .catch((error: unknown) => workspace.report(error));
+    this.#sessions?.shown.review.refreshSoon(path);
+  }
+
+  async readContent(hash: string): Promise<Uint8Array> {
+    return (await this.#start()).workspace.withStore((store) => store.read(hash));
+  }
+
+  async fileHistory(path: string) {
+    return fileHistory(await this.#shown(), path);
+  }
+
+  async blame(path: string, line: number) {
+    return blame(await this.#shown(), path, line);
+  }
+
+  async unreviewedHunks(path: string) {
+    return (await this.#shown()).review.hunks(path);
+  }
+
+  async keepHunk(path: string, id: string): Promise<void> {
+    await (await this.#shown()).review.keepHunk(path, id);
+  }
+
+  /** The marked hunk is its own preview. */
+  async undoHunk(path: string, id: string): Promise<void> {
+    const session = await this.#shown();
+    const preview = await whenStill(session, async () =>
+      PendingPreview.plan(session, await session.review.undoHunkIntent(path, id)),
+    );
+    await preview.apply();
+    await session.review.settle([path]);
+  }
+
+  async restoreHunk(path: string, hash: string, line: number): Promise<void> {
+    const session = await this.#shown();
+    const file = new FileHunks(path, await this.readContent(hash), await presentBytes(session, path));
+    const hunk = file.hunks.find(
+      (each) =>
+        line >= each.line - (each.lineCount === 0 ? 1 : 0) && line < each.line + Math.max(1, each.lineCount),
+    );
+    if (!hunk) throw new UserError(t('This line is the same in both versions. Put the cursor on a change.'));
+    await (
+      await whenStill(session, async () =>
+        PendingPreview.plan(session, await file.intentToRestore(session, hunk)),
+      )
+    ).show();
+  }
+
+  async exportSession(file: string): Promise<void> {
+    await exportSession(await this.#shown(), file);
+  }
+
+  async importSession(file: string): Promise<void> {
+    await (await this.#start()).import(file);
+  }
+
+  async adoptable() {
+    return this.#host.roots.length === 0 ? [] : (await this.#start()).workspace.location.adoptable;
+  }
+
+  async adopt(directory?: string): Promise<void> {
+    const roots = [...(await this.#start()).workspace.roots];
+    if (directory === undefined) return declineAdoption(roots);
+    await this.close();
+    await adoptStore(directory, roots);
+    this.#feed.reset(await this.#state());
+  }
+
+  async idle(): Promise<void> {
+    const session = await this.#shown();
+    await session.idle();
+    await session.checkpointer.settled();
+  }
+
+  async close(): Promise<void> {
+    const sessions = await this.#starting?.catch(() => undefined);
+    [this.#starting, this.#sessions, this.#hasScanned] = [undefined, undefined, false];
+    if (!sessions) return;
+    const { workspace, shown } = sessions;
+    if (this.#host.editor) workspace.cancelScans();
+    // Without an editor no panel ever opens, so a command that added to the history is the time for it.
+    else if (shown.checkpointer.hasRecorded)
+      await workspace.tidy().catch((error: unknown) => workspace.report(error));
+    await sessions.close();
+    await workspace.close();
+  }
+
+  async #shown(): Promise<Session> {
+    return (await this.#start()).shown;
+  }
+
+  /** A start that fails has changed nothing, and the next request tries again. */
+  #start(): Promise<Sessions> {
+    return (this.#starting ??= this.#open().catch((error: unknown) => {
+      this.#starting = undefined;
+      throw error;
+    }));
+  }
+
+  async #open(): Promise<Sessions> {
+    const workspace = await Workspace.open(this.#host);
+    const feed = this.#feed;
+    const sessions: Sessions = new Sessions(workspace, {
+      update: (update) => feed.send(update),
+      changed() {
+        sessions.watchShown();
+        feed.statusChanged();
+      },
+      reset: () => {
+        if (this.#sessions !== sessions) return;
+        feed.reset(stateOf(sessions));
+        this.#measureWindow();
+      },
+    });
+    workspace.onChange = () => feed.statusChanged();
+    await sessions.resume().catch((error: unknown) => {
+      sessions.shown.transcript.addAside({ kind: 'notice', level: 'error', text: messageOf(error) });
+    });
+    this.#sessions = sessions;
+    feed.statusChanged();
+    return sessions;
+  }
+
+  async #state(): Promise<PanelState> {
+    if (this.#host.roots.length === 0) return emptyState('folder', []);
+    try {
+      const sessions = await this.#start();
+      const { workspace } = sessions;
+      if (!this.#hasScanned && this.#host.editor && workspace.preferences['checkpoints.enabled']) {
+        this.#hasScanned = true;
+        workspace
+          .scan()
+          .then(() => workspace.tidy())
+          .catch((error: unknown) => workspace.report(error));
+      }
+      this.#measureWindow();
+      return stateOf(sessions);
+    } catch (error) {
+      return emptyState(null, [{ level: 'error', text: messageOf(error), action: 'openSettings' }]);
+    }
+  }
+
+  /** The meter of a resumed session needs the model's window before any request is made. */
+  #measureWindow(): void {
+    const session = this.#sessions?.shown;
+    if (!this.#host.editor || !session?.workspace.hasModel || !session.conversation.branch.setup) return;
+    new ModelCalls(session, session.closed)
+      .contextWindow()
+      .catch((error: unknown) => session.workspace.report(error));
+  }
+}

@@ -1,0 +1,249 @@
+// What each kind of rewind means: which files to plan for, and where the conversation goes.
+import { isDeepStrictEqual } from 'node:util';
+import { t } from '@vscode/l10n';
+import { summarizeAfter, summarizeBefore } from '../../agent/compaction.ts';
+import { UserError } from '../../platform/errors.ts';
+import { displayPath } from '../../platform/paths.ts';
+import type { Point, RewindRequest } from '../../protocol/timeline.ts';
+import type { NewEntry, Rewind } from '../../session/records.ts';
+import type { RestoreRequest, RestoreScope, RestoreTarget } from '../../store/api.ts';
+import { repair } from '../session/repair.ts';
+import type { Session } from '../session/session.ts';
+import { ModelCalls } from '../turn/model-calls.ts';
+import { completeRewind } from './aftermath.ts';
+import { writeLesson } from './lesson.ts';
+import { headAt, pointText, targetAt, targetIfKept } from './points.ts';
+import { type Intent, PendingPreview } from './preview.ts';
+
+type RequestOf<Kind> = Extract<RewindRequest, { kind: Kind }>;
+
+/** Stops the turn, and runs `task` when every checkpoint so far is complete. */
+export async function whenStill<Result>(
+  session: Session,
+  task: (signal: AbortSignal) => Promise<Result>,
+): Promise<Result> {
+  await session.stop();
+  return session.run(async (signal) => {
+    await repair(session);
+    await session.checkpointer.settled();
+    return task(signal);
+  });
+}
+
+/** Shows the preview, or carries out at once what has nothing to preview. */
+export async function requestRewind(
+  session: Session,
+  request: RewindRequest,
+  proposal = sameProposal(session, request),
+): Promise<void> {
+  // A wrong number must not stop a running turn.
+  session.log.catchUp();
+  if ('to' in request) session.conversation.checkpoint(request.to.number);
+  if ('number' in request) session.conversation.checkpoint(request.number);
+  const preview = await whenStill(session, async (signal) => {
+    const intent = await intentOf(session, request, signal);
+    if (!intent) return undefined;
+    const wantsLesson = request.kind === 'rewind' && request.lesson && request.mode !== 'code';
+    const lesson = wantsLesson
+      ? (proposal?.lesson ?? (await writeLesson(session, request.to, signal)))
+      : undefined;
+    return PendingPreview.plan(session, {
+      ...intent,
+      request,
+      lesson,
+      proposedBecause: proposal?.proposedBecause,
+    });
+  });
+  await (preview ? preview.show() : session.preview?.close());
+}
+
+/** Planning the same rewind again, say exactly, keeps its reason and its draft. */
+function sameProposal(
+  { preview }: Session,
+  request: RewindRequest,
+): Pick<Intent, 'proposedBecause' | 'lesson'> | undefined {
+  const open = preview?.intent.request;
+  return open?.kind === 'rewind' && request.kind === 'rewind' && isDeepStrictEqual(open.to, request.to)
+    ? preview?.intent
+    : undefined;
+}
+
+function intentOf(
+  session: Session,
+  request: RewindRequest,
+  signal: AbortSignal,
+): Promise<Intent | undefined> | Intent {
+  switch (request.kind) {
+    case 'rewind':
+      return request.mode === 'summarize' || request.mode === 'summarizeBefore'
+        ? summarize(session, request, signal)
+        : rewindTo(session, request);
+    case 'files':
+      return restoreFiles(session, request);
+    case 'revert':
+      return revert(session, request.number);
+    case 'undo':
+      return undo(session);
+    case 'unreviewed':
+      return session.review.undoIntent(request.paths);
+  }
+}
+
+/** A restore that leaves the conversation where it is. */
+export function filesIntent(
+  session: Session,
+  title: string,
+  rewind: Rewind,
+  restore: Omit<RestoreRequest, 'unsaved'>,
+): Intent {
+  return {
+    title,
+    conversation: t('The conversation stays, and the model is told which files changed.'),
+    restore,
+    async carryOut(write) {
+      const restored = await write(rewind);
+      if (restored)
+        await completeRewind(
+          session,
+          { ...rewind, stepId: restored.stepId },
+          { restored, target: restore.target },
+        );
+    },
+  };
+}
+
+async function rewindTo(session: Session, request: RequestOf<'rewind'>): Promise<Intent | undefined> {
+  const { to, mode } = request;
+  const where = pointText(session, to);
+  const scope: RestoreScope = { kind: request.exact ? 'exact' : 'own' };
+  if (mode === 'code') {
+    const rewind = { kind: mode, label: t('Rewound the code to {0}', where), to: to.number };
+    return filesIntent(session, t('Rewind code to {0}', where), rewind, {
+      target: targetAt(session, to),
+      scope,
+      own: session.ownership,
+    });
+  }
+
+  const withCode = mode === 'both';
+  const target = withCode ? targetAt(session, to) : targetIfKept(session, to);
+  const label = withCode ? t('Rewound to {0}', where) : t('Rewound the conversation to {0}', where);
+  const rewind = { kind: mode, label, to: to.number, moveTo: headAt(session, to) };
+  const finish = async (
+    stepId?: string,
+    restored?: Parameters<typeof completeRewind>[2]['restored'],
+    lesson?: string,
+  ) => {
+    const entry: NewEntry | undefined = lesson === undefined ? undefined : { type: 'lesson', text: lesson };
+    await completeRewind(session, { ...rewind, stepId }, { restored, target, entry });
+    const prompt = session.conversation.checkpoint(to.number).entry;
+    if (prompt.type === 'prompt')
+      session.emit({ type: 'compose', draft: { text: prompt.text, attachments: prompt.attachments } });
+  };
+  if (!withCode && !request.lesson) {
+    await session.stopBackground();
+    session.deliverNews();
+    await finish();
+    return undefined;
+  }
+  return {
+    title: withCode
+      ? t('Rewind code and conversation to {0}', where)
+      : t('Rewind the conversation to {0}', where),
+    conversation: t(
+      'The conversation goes back to {0}. What came after stays on the timeline, as a branch.',
+      where,
+    ),
+    restore: withCode && target ? { target, scope, own: session.ownership } : undefined,
+    async carryOut(write, { lesson }) {
+      const restored = withCode ? await write(rewind) : undefined;
+      if (restored || !withCode) await finish(restored?.stepId, restored, lesson);
+    },
+  };
+}
+
+async function summarize(
+  session: Session,
+  { to, mode }: RequestOf<'rewind'>,
+  signal: AbortSignal,
+): Promise<undefined> {
+  const { branch } = session.conversation;
+  const { entry } = session.conversation.checkpoint(to.number);
+  if (!branch.has(entry.id))
+    throw new UserError(t('Checkpoint {0} is on another branch. Switch to it first.', to.number));
+  // A reply is never parted from its results.
+  let end = branch.indexOf(entry.id);
+  if (entry.type !== 'prompt') while (branch.entries[++end]?.type === 'result');
+
+  const summary = await session.withProgress(t('Summarizing'), async () => {
+    const summarizer = await new ModelCalls(session, signal).summarizer();
+    return (mode === 'summarize' ? summarizeAfter : summarizeBefore)(branch, end, summarizer);
+  });
+  const rewind: Rewind =
+    mode === 'summarize'
+      ? {
+          kind: mode,
+          label: t('Summarized from checkpoint {0}', to.number),
+          to: to.number,
+          moveTo: branch.entries[end - 1]?.id ?? null,
+        }
+      : { kind: mode, label: t('Summarized up to checkpoint {0}', to.number), to: to.number };
+  await completeRewind(session, rewind, { entry: summary });
+  return undefined;
+}
+
+function restoreFiles(session: Session, { to, paths }: RequestOf<'files'>): Intent {
+  const what =
+    paths.length === 1 ? displayPath(session.workspace.roots, paths[0]!) : t('{0} files', paths.length);
+  const where = pointText(session, to);
+  const rewind = { kind: 'file', label: t('Restored {0} to {1}', what, where), to: to.number } as const;
+  const restore = {
+    target: targetAt(session, to),
+    scope: { kind: 'files', paths },
+    own: session.ownership,
+  } as const;
+  return filesIntent(session, t('Restore {0} to {1}', what, where), rewind, restore);
+}
+
+function revert(session: Session, number: number): Intent {
+  const { entry, files } = session.conversation.checkpoint(number);
+  if (entry.type !== 'result')
+    throw new UserError(t('Checkpoint {0} is not a tool call. Only a step can be reverted.', number));
+  const target = targetAt(session, { number, before: true });
+  if (entry.stepId === undefined || !(files?.changes ?? files?.foundOthers ?? session.background.size)) {
+    throw new UserError(t('Step {0} changed no files, so there is nothing to revert.', number));
+  }
+  const rewind = { kind: 'revert', label: t('Reverted step {0}', number), to: number } as const;
+  const own = { ...session.ownership, stepIds: [entry.stepId] };
+  return filesIntent(session, t('Revert step {0}', number), rewind, { target, scope: { kind: 'own' }, own });
+}
+
+async function undo(session: Session): Promise<Intent | undefined> {
+  const last = session.conversation.lastRewind;
+  if (last?.entry.type !== 'rewind') throw new UserError(t('There is no rewind to undo.'));
+  const { number, entry } = last;
+  const rewind = {
+    kind: 'undo',
+    label: t('Undid rewind {0}', number),
+    to: number,
+    moveTo: entry.id,
+  } as const;
+  const target =
+    entry.stepId === undefined ? targetIfKept(session, { number }) : targetAt(session, { number });
+  if (!target) {
+    await completeRewind(session, rewind, {});
+    return undefined;
+  }
+  return {
+    title: t('Undo: {0}', entry.label),
+    conversation: t(
+      'The conversation goes back to just before that rewind. Steps taken since stay on the timeline, as a branch.',
+    ),
+    restore: { target, scope: { kind: 'own', settledIn: entry.stepId }, own: session.ownership },
+    async carryOut(write) {
+      const restored = await write(rewind);
+      if (restored)
+        await completeRewind(session, { ...rewind, stepId: restored.stepId }, { restored, target });
+    },
+  };
+}

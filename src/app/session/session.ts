@@ -1,0 +1,241 @@
+// An open session: its log, the one piece of work that it may have in hand, and what the panel is told of both.
+import { t } from '@vscode/l10n';
+import { DEFAULT_MODEL } from '../../model/model.ts';
+import { UserError } from '../../platform/errors.ts';
+import type { Draft, Notice } from '../../protocol/chat.ts';
+import type { Ask, Effort, PermissionMode, Reply } from '../../protocol/interaction.ts';
+import type { Activity, Progress, Status, Update } from '../../protocol/state.ts';
+import { titleFromPrompt } from '../../session/catalog.ts';
+import type { Conversation } from '../../session/conversation.ts';
+import type { LogRecord, NewEntry, Options } from '../../session/records.ts';
+import type { SessionLog } from '../../session/session-log.ts';
+import type { Ownership } from '../../store/api.ts';
+import { createToolbox } from '../../tools/index.ts';
+import { Review } from '../changes/review.ts';
+import type { PendingPreview } from '../rewind/preview.ts';
+import { Recovery } from '../turn/recovery.ts';
+import { nodeOf } from '../view/timeline.ts';
+import { Transcript } from '../view/transcript.ts';
+import type { Workspace } from '../workspace.ts';
+import { Asks } from './asks.ts';
+import { Checkpointer } from './checkpointer.ts';
+
+export interface SessionListener {
+  update(session: Session, update: Update): void;
+  /** Something in the status may have changed. */
+  changed(): void;
+  /** The conversation is on another branch. */
+  reset(session: Session): void;
+}
+
+export class Session {
+  readonly workspace: Workspace;
+  readonly log: SessionLog;
+  readonly conversation: Conversation;
+  readonly transcript: Transcript;
+  readonly checkpointer = new Checkpointer(this);
+  readonly review = new Review(this);
+  readonly recovery = new Recovery(this);
+  readonly asks = new Asks(() => this.changed());
+  readonly toolbox = createToolbox();
+  /** Background commands that have not been accounted for yet. */
+  readonly background = new Set<Promise<void>>();
+  queue: { id: string; draft: Draft }[] = [];
+  preview?: PendingPreview;
+  /** Figures that only the status shows. */
+  live: Pick<Status, 'retry' | 'rateLimits'> & { progress: Progress | null; contextWindow?: number } = {
+    retry: null,
+    rateLimits: [],
+    progress: null,
+  };
+  /** Context limits that the server has named, by model. */
+  readonly learnedWindows = new Map<string, number>();
+  /** What the session had cost when the user last agreed to go past its budget. */
+  budgetRaisedAt = 0;
+  readonly #closing = new AbortController();
+  readonly closed = this.#closing.signal;
+  readonly #listener: SessionListener;
+  #work?: { controller: AbortController; done: Promise<unknown> };
+  #news: NewEntry[] = [];
+  /** A mode given on the command line holds for that run alone, and one chosen in the editor only there. */
+  #modeOfRun?: PermissionMode;
+
+  constructor(workspace: Workspace, log: SessionLog, listener: SessionListener) {
+    this.workspace = workspace;
+    this.log = log;
+    this.conversation = log.conversation;
+    this.#listener = listener;
+    this.transcript = new Transcript(this.conversation, (update) => this.emit(update));
+    this.conversation.onRecord((record) => this.#show(record));
+    log.onForeignRecords = () => this.reset();
+  }
+
+  get id(): string {
+    return this.log.id;
+  }
+
+  get title(): string {
+    const first = this.conversation.checkpoints.find(({ entry }) => entry.type === 'prompt')?.entry;
+    return this.conversation.options.title ?? (first?.type === 'prompt' ? titleFromPrompt(first.text) : '');
+  }
+
+  get model(): string {
+    const { host, preferences } = this.workspace;
+    if (host.demoModel) return t('Scripted demo');
+    return this.conversation.options.model ?? (preferences.model || DEFAULT_MODEL);
+  }
+
+  get effort(): Effort | undefined {
+    const { effort } = this.conversation.options;
+    return (effort === undefined ? this.workspace.preferences.effort : effort) || undefined;
+  }
+
+  get mode(): PermissionMode {
+    const { preferences, settings, host } = this.workspace;
+    const chosen = host.editor ? this.conversation.options.mode : this.#modeOfRun;
+    const mode = chosen ?? (preferences.permissionMode || settings.defaultMode || 'default');
+    return mode === 'bypassPermissions' && settings.bypassDisabled ? 'default' : mode;
+  }
+
+  get cwd(): string {
+    return this.conversation.branch.cwd ?? this.workspace.roots[0];
+  }
+
+  get ownership(): Ownership {
+    return { sessions: [{ id: this.id }, ...(this.conversation.header?.inherits ?? [])] };
+  }
+
+  get isBusy(): boolean {
+    return this.#work !== undefined;
+  }
+
+  get activity(): Activity {
+    return this.asks.current ? 'waiting' : this.#work ? 'working' : 'idle';
+  }
+
+  configure({ ...options }: Options): void {
+    if (!this.workspace.host.editor) {
+      this.#modeOfRun = options.mode ?? this.#modeOfRun;
+      delete options.mode;
+    }
+    const given = Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined));
+    if (Object.keys(given).length === 0) return;
+    this.log.write((conversation) => conversation.note({ type: 'options', ...given }));
+  }
+
+  /** Runs one piece of work as the log's writer: a turn, a summary, a restore. `stop` aborts it. */
+  run<Result>(task: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
+    if (this.#work)
+      throw new UserError(t('The agent is still working. Stop it, or wait until it has finished.'));
+    const release = this.log.hold();
+    const controller = new AbortController();
+    const done = Promise.resolve(controller.signal)
+      .then(task)
+      .finally(() => {
+        this.#work = undefined;
+        this.setLive({ progress: null, retry: null });
+        try {
+          this.deliverNews();
+        } finally {
+          release();
+        }
+      });
+    this.#work = { controller, done: done.catch(() => undefined) };
+    this.changed();
+    return done;
+  }
+
+  async stop(): Promise<void> {
+    while (this.#work) {
+      this.#work.controller.abort(new UserError(t('Stopped.')));
+      await this.#work.done;
+    }
+  }
+
+  async stopBackground(): Promise<void> {
+    await this.toolbox.stopBackground();
+    await Promise.all(this.background);
+  }
+
+  async idle(): Promise<void> {
+    while (this.#work) await this.#work.done;
+  }
+
+  /** Without an editor there is nobody to ask, and no reply. */
+  async ask(ask: Ask, signal: AbortSignal): Promise<Reply | undefined> {
+    this.checkpointer.timePasses();
+    return this.workspace.host.editor && this.asks.ask(ask, signal);
+  }
+
+  async confirm(
+    question: Omit<Extract<Ask, { kind: 'confirm' }>, 'kind'>,
+    signal: AbortSignal,
+  ): Promise<boolean> {
+    return (await this.ask({ kind: 'confirm', ...question }, signal))?.kind === 'yes';
+  }
+
+  /** Adds a line to the transcript that the model does not read. */
+  tellUser(notice: Notice): void {
+    this.conversation.append({ type: 'notice', forUser: notice });
+  }
+
+  /** Adds an entry at once if the session is idle, and otherwise in the next gap between tool calls. */
+  addNews(entry: NewEntry): void {
+    this.#news.push(entry);
+    if (!this.#work) this.log.write(() => this.deliverNews());
+  }
+
+  deliverNews(): void {
+    for (const entry of this.#news.splice(0)) this.conversation.append(entry);
+  }
+
+  setLive(live: Partial<Session['live']>): void {
+    this.live = { ...this.live, ...live };
+    this.changed();
+  }
+
+  async withProgress<Result>(label: string, work: () => Promise<Result>): Promise<Result> {
+    this.setLive({ progress: { label } });
+    try {
+      return await work();
+    } finally {
+      this.setLive({ progress: null });
+    }
+  }
+
+  emit(update: Update): void {
+    this.#listener.update(this, update);
+  }
+
+  changed(): void {
+    this.#listener.changed();
+  }
+
+  reset(): void {
+    this.transcript.dropUnlogged();
+    this.review.refreshSoon();
+    this.#listener.reset(this);
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort();
+    await this.stop();
+    await this.stopBackground();
+    await this.checkpointer.settled();
+    await this.log.flushed();
+  }
+
+  #show(record: LogRecord): void {
+    const { conversation } = this;
+    if ('parent' in record) this.transcript.add(record);
+    const number =
+      'mark' in record ? record.mark?.number : record.type === 'checkpoint' ? record.number : undefined;
+    const checkpoint = conversation.find(record.type === 'reply' ? conversation.branch.turn : number);
+    if (checkpoint) this.emit({ type: 'node', node: nodeOf(this, checkpoint) });
+    if (checkpoint && record.type === 'checkpoint' && record.files?.changes?.files) {
+      this.transcript.change(checkpoint.entry);
+      this.review.refreshSoon();
+    }
+    this.changed();
+  }
+}

@@ -1,0 +1,197 @@
+// The sessions that are open in this process, and the one on show.
+import { t } from '@vscode/l10n';
+import { type FSWatcher, watch } from 'node:fs';
+import { UserError } from '../../platform/errors.ts';
+import type { SessionSummary, Update } from '../../protocol/state.ts';
+import type { Point } from '../../protocol/timeline.ts';
+import { listSessions, sessionIds } from '../../session/catalog.ts';
+import { SessionLog } from '../../session/session-log.ts';
+import { SessionBusyError } from '../../session/writer-lock.ts';
+import { requestRewind } from '../rewind/rewinds.ts';
+import { startupStep, type Workspace } from '../workspace.ts';
+import { forkLog, importLog, newLog } from './copies.ts';
+import { needsRepair, repair } from './repair.ts';
+import { Session, type SessionListener } from './session.ts';
+
+const SHOWN_KEY = 'session';
+
+export interface ShownListener {
+  update(update: Update): void;
+  changed(): void;
+  reset(): void;
+}
+
+export class Sessions {
+  readonly workspace: Workspace;
+  #shown: Session;
+  readonly #open = new Map<string, Session>();
+  readonly #closing = new Set<Promise<void>>();
+  readonly #listener: ShownListener;
+  readonly #sessionListener: SessionListener;
+  /** Text that a session out of sight has handed back to the composer. */
+  readonly #heldDrafts = new Map<string, Update[]>();
+  #watcher?: FSWatcher;
+
+  constructor(workspace: Workspace, listener: ShownListener) {
+    this.workspace = workspace;
+    this.#listener = listener;
+    this.#sessionListener = {
+      changed: () => listener.changed(),
+      reset: (session) => session === this.#shown && listener.reset(),
+      update: (session, update) => {
+        if (session === this.#shown) listener.update(update);
+        else if (update.type === 'compose')
+          this.#heldDrafts.set(session.id, [...(this.#heldDrafts.get(session.id) ?? []), update]);
+      },
+    };
+    this.#shown = this.#add(newLog(workspace));
+  }
+
+  get shown(): Session {
+    return this.#shown;
+  }
+
+  get others(): Session[] {
+    return [...this.#open.values()].filter((session) => session !== this.#shown);
+  }
+
+  /** Shows the session that the window showed last, if it is still there. */
+  async resume(): Promise<void> {
+    const id = this.workspace.host.memory?.get(SHOWN_KEY);
+    if (id && (await sessionIds(this.workspace.directory)).includes(id)) await this.open(id);
+    else this.#show(this.#shown);
+  }
+
+  async list(query: string): Promise<SessionSummary[]> {
+    const wanted = query.trim().toLowerCase();
+    const matches = (text: string) => text.toLowerCase().includes(wanted);
+    return (await listSessions(this.workspace.directory))
+      .filter(({ title, prompts }) => matches(title) || prompts.some(({ text }) => matches(text)))
+      .map(({ id, title, updated }) => ({
+        id,
+        title,
+        updated,
+        activity: this.#open.get(id)?.activity ?? 'idle',
+      }));
+  }
+
+  create(): void {
+    this.#show(this.#add(newLog(this.workspace)));
+  }
+
+  async open(id: string): Promise<void> {
+    this.#show(this.#open.get(id) ?? (await this.#load(await this.#read(id))));
+  }
+
+  async fork(point: Point): Promise<void> {
+    const session = await this.#load(await forkLog(this.#shown, point));
+    await Promise.all(
+      session.conversation.checkpoints.map((checkpoint) =>
+        session.checkpointer.retain(checkpoint).catch((error: unknown) => this.workspace.report(error)),
+      ),
+    );
+    this.#show(session);
+    // The fork starts with the files as they are. The preview offers to make them match.
+    await requestRewind(session, { kind: 'rewind', to: point, mode: 'conversation' });
+    if (session.checkpointer.problemOf(session.conversation.checkpoint(point.number)) !== undefined) return;
+    await requestRewind(session, { kind: 'rewind', to: point, mode: 'code' });
+    if (session.preview?.view.files.length === 0) await session.preview.close();
+  }
+
+  async import(file: string): Promise<void> {
+    this.#show(await this.#load(await importLog(this.workspace, file)));
+  }
+
+  async rename(id: string, title: string): Promise<void> {
+    const log = this.#open.get(id)?.log ?? (await this.#read(id));
+    log.write((conversation) => conversation.note({ type: 'options', title: title.trim() }));
+  }
+
+  async delete(id: string): Promise<void> {
+    const session = this.#open.get(id);
+    const log = session?.log ?? (await this.#read(id));
+    if (session === this.#shown) this.create();
+    if (session) this.#close(session);
+    await Promise.all(this.#closing);
+    log.delete();
+    if (this.workspace.preferences['checkpoints.enabled'])
+      await this.workspace.withStore((store) => store.forget(id));
+  }
+
+  /** Follows what another process writes to the session on show. */
+  watchShown(): void {
+    const { log } = this.#shown;
+    if (this.#watcher || log.file.isEmpty || !this.workspace.host.editor) return;
+    const report = (error: unknown) => this.workspace.report(error);
+    const catchUp = () =>
+      Promise.resolve()
+        .then(() => log.catchUp())
+        .catch(report);
+    try {
+      this.#watcher = watch(log.file.path, { persistent: false }, catchUp).on('error', report);
+    } catch (error) {
+      report(error);
+    }
+  }
+
+  async close(): Promise<void> {
+    this.#watcher?.close();
+    for (const session of this.#open.values()) this.#close(session);
+    await Promise.all(this.#closing);
+  }
+
+  async #read(id: string): Promise<SessionLog> {
+    const { directory } = this.workspace;
+    if (!(await sessionIds(directory)).includes(id)) {
+      throw new UserError(
+        t('There is no session {0} in this workspace. Pick one from the list of sessions.', id),
+      );
+    }
+    return startupStep(t('the session log'), () => new SessionLog(directory, id));
+  }
+
+  #add(log: SessionLog): Session {
+    const session = new Session(this.workspace, log, this.#sessionListener);
+    this.#open.set(session.id, session);
+    return session;
+  }
+
+  /** The conversation opens even if the store does not. */
+  async #load(log: SessionLog): Promise<Session> {
+    const session = this.#add(log);
+    try {
+      await session.checkpointer.holdFiles().catch((error: unknown) => this.workspace.report(error));
+      if (needsRepair(session)) await session.run(() => repair(session));
+    } catch (error) {
+      if (!(error instanceof SessionBusyError)) this.workspace.report(error);
+    }
+    return session;
+  }
+
+  #show(session: Session): void {
+    this.#shown = session;
+    session.log.catchUp();
+    this.workspace.host.memory?.set(SHOWN_KEY, session.id);
+    this.#watcher?.close();
+    this.#watcher = undefined;
+    this.watchShown();
+    for (const other of this.others) {
+      if (!other.isBusy && other.background.size === 0 && !other.preview && !this.#heldDrafts.has(other.id))
+        this.#close(other);
+    }
+    session.review.refreshSoon();
+    this.#listener.reset();
+    for (const update of this.#heldDrafts.get(session.id) ?? []) this.#listener.update(update);
+    this.#heldDrafts.delete(session.id);
+  }
+
+  #close(session: Session): void {
+    this.#open.delete(session.id);
+    const closing = session
+      .close()
+      .then(() => (this.#open.has(session.id) ? undefined : session.checkpointer.releaseFiles()))
+      .catch((error: unknown) => this.workspace.report(error))
+      .finally(() => this.#closing.delete(closing));
+    this.#closing.add(closing);
+  }
+}

@@ -1,0 +1,141 @@
+// The store's record of one tool call: the state before whatever may write, and the state after.
+import { randomUUID } from 'node:crypto';
+import { t } from '@vscode/l10n';
+import { DeniedError } from '../../agent/calls.ts';
+import { untilAborted } from '../../platform/abort.ts';
+import { messageOf } from '../../platform/errors.ts';
+import { displayPath } from '../../platform/paths.ts';
+import type { Files } from '../../session/records.ts';
+import type { Capture, FileState, StepRef, StepScope } from '../../store/api.ts';
+import type { PreparedCall } from '../../tools/tool.ts';
+import { unsavedFiles } from '../rewind/unsaved.ts';
+import { uncoveredText } from '../view/authors.ts';
+import { filesOf, PATHS_NAMED, sizeOf } from './checkpointer.ts';
+import type { Session } from './session.ts';
+
+export class Step {
+  readonly #session: Session;
+  readonly #toolUseId: string;
+  readonly #ref: StepRef;
+  #opening?: Capture;
+  readonly #closings: Promise<Capture>[] = [];
+  #isOpen = false;
+  #scans = false;
+  /** Why part of it cannot be rewound. */
+  #problem?: string;
+
+  constructor(session: Session, toolUseId: string) {
+    this.#session = session;
+    this.#toolUseId = toolUseId;
+    this.#ref = { sessionId: session.id, stepId: randomUUID() };
+  }
+
+  /** Absent while the store knows nothing of it. */
+  get id(): string | undefined {
+    return this.#opening && this.#ref.stepId;
+  }
+
+  /** Call before writing. If the write could not be rewound, the user is asked first. */
+  async open(writes: PreparedCall['writes'], signal: AbortSignal): Promise<void> {
+    const { workspace, checkpointer, conversation } = this.#session;
+    const shareScan = checkpointer.justScanned;
+    checkpointer.timePasses();
+    if (writes === 'nothing' || !workspace.preferences['checkpoints.enabled']) return;
+
+    const scope: StepScope =
+      writes === 'anything'
+        ? { kind: 'workspace', shareScan }
+        : { kind: 'files', paths: writes, unsaved: await unsavedFiles(workspace, writes) };
+    const begun = workspace.withStore((store) => store.beginStep(this.#ref, scope));
+    let capture: Capture;
+    try {
+      capture = await untilAborted(begun, signal);
+    } catch (error) {
+      if (!signal.aborted) return this.#askToGoOn(messageOf(error), signal);
+      begun.then(() => this.#end()).catch((late: unknown) => workspace.report(late));
+      throw error;
+    }
+    this.#isOpen = true;
+    this.#scans = writes === 'anything';
+    if (!this.#opening) {
+      this.#opening = capture;
+      const work = { kind: 'call', toolUseId: this.#toolUseId } as const;
+      conversation.note({ type: 'begun', stepId: this.#ref.stepId, from: capture.position, work });
+    }
+    const lost =
+      writes === 'anything' ? undefined : capture.skipped.find(({ path }) => writes.includes(path));
+    if (lost)
+      await this.#askToGoOn(
+        `${displayPath(workspace.roots, lost.path)}: ${uncoveredText(lost.reason)}`,
+        signal,
+      );
+  }
+
+  /** Call as soon as the writing is over. It does not wait for the scan. */
+  close(): void {
+    if (!this.#isOpen) return;
+    this.#isOpen = false;
+    const closing = this.#end();
+    // A failure is reported by files().
+    closing.catch(() => undefined);
+    this.#closings.push(closing);
+    this.#session.checkpointer.justScanned = this.#scans;
+  }
+
+  /** The checkpoint's files. A step that is still open, in the background, stands where it began. */
+  async files(): Promise<Files> {
+    const { workspace } = this.#session;
+    if (!this.#opening) {
+      if (this.#problem) return { problem: this.#problem };
+      return filesOf(await workspace.withStore((store) => store.current()), false);
+    }
+    const from = this.#opening.position;
+    const closings = await Promise.all(this.#closings);
+    const last = closings.at(-1);
+    if (!last) return { ...filesOf(this.#opening, true), from };
+    const own = { sessions: [{ id: this.#ref.sessionId }], stepIds: [this.#ref.stepId] };
+    const isFew = last.own.files > 0 && last.own.files <= PATHS_NAMED;
+    const listed =
+      isFew || closings.length > 1
+        ? await workspace.withStore((store) => store.changes({ from, to: last.position, own }))
+        : undefined;
+    const changes = listed ? sizeOf(listed) : last.own;
+    const hashOf = (state: FileState) => (state.type === 'file' ? state.hash : undefined);
+    const before = new Set(this.#opening.skipped.map(({ path }) => path));
+    const missed = last.skipped.filter(({ path }) => !before.has(path));
+    const notSaved = missed.map(
+      ({ path, reason }) => `${displayPath(workspace.roots, path)}: ${uncoveredText(reason)}`,
+    );
+    return {
+      ...filesOf(last, this.#scans),
+      from,
+      changes: changes.files > 0 ? changes : undefined,
+      writes: listed
+        ?.slice(0, PATHS_NAMED)
+        .map((change) => ({ path: change.path, before: hashOf(change.before), after: hashOf(change.after) })),
+      foundOthers: closings.some((capture) => capture.others.files > 0) || undefined,
+      problem:
+        this.#problem ?? (this.#scans ? last.limited : undefined) ?? (notSaved.join('\n') || undefined),
+    };
+  }
+
+  #end(): Promise<Capture> {
+    const time = Date.now();
+    return this.#session.workspace.withStore((store) => store.endStep(this.#ref, { time }));
+  }
+
+  async #askToGoOn(problem: string, signal: AbortSignal): Promise<void> {
+    if (this.#problem) return;
+    const question = {
+      text: t('This step could not be rewound. Run it anyway?'),
+      yes: t('Run it'),
+      no: t('Skip it'),
+    };
+    if (!(await this.#session.confirm({ ...question, details: [problem] }, signal))) {
+      throw new DeniedError(
+        `This call did not run, because it could not have been undone (${problem}). Tell the user.`,
+      );
+    }
+    this.#problem = problem;
+  }
+}

@@ -1,0 +1,106 @@
+// The system prompt and tools are stored with the conversation and stay as they are. Later news is appended.
+import type { ToolUnion } from '@anthropic-ai/sdk/resources/messages';
+import { t } from '@vscode/l10n';
+import { modeNotice } from '../../agent/prompt/modes.ts';
+import { buildSystemPrompt, describeInstructions } from '../../agent/prompt/system.ts';
+import { type InstructionFile, instructionsFor, loadInstructions } from '../../customize/instructions.ts';
+import { contentHash } from '../../platform/hash.ts';
+import type { NewEntry, Told } from '../../session/records.ts';
+import { toolDefinition, WEB_SEARCH } from '../../tools/index.ts';
+import type { Session } from '../session/session.ts';
+import { startupStep } from '../workspace.ts';
+import { toolsOf } from './tools.ts';
+
+type Setup = Extract<NewEntry, { type: 'setup' }>;
+
+const today = () => new Date().toDateString();
+
+function hashes(files: readonly InstructionFile[]): Told['instructions'] {
+  return Object.fromEntries(files.map(({ path, text }) => [path, contentHash(text)]));
+}
+
+/** What a conversation that began now would be given. */
+export interface Briefing {
+  setup: Setup;
+  instructions: InstructionFile[];
+  problems: string[];
+}
+
+export function loadBriefing(session: Session): Promise<Briefing> {
+  const { roots, settings, preferences } = session.workspace;
+  return startupStep(t('the system prompt'), async () => {
+    const { files, problems } = await loadInstructions({ root: roots[0], settings });
+    const system = buildSystemPrompt({
+      override: preferences['systemPrompt.override'],
+      custom: preferences['systemPrompt.custom'],
+      append: preferences['systemPrompt.append'],
+      roots,
+      date: today(),
+      instructions: files,
+    });
+    const tools: ToolUnion[] = [...toolsOf(session).values()].map(toolDefinition);
+    if (await maySearchTheWeb(session)) tools.push(WEB_SEARCH);
+    const told = { date: today(), instructions: hashes(files) };
+    return {
+      setup: { type: 'setup', system, tools, roots: [...roots], told },
+      instructions: files,
+      problems,
+    };
+  });
+}
+
+/** The server runs searches without asking. Other servers may lack them, so there it takes an allow rule. */
+async function maySearchTheWeb({ workspace }: Session): Promise<boolean> {
+  const { preferences, policy, baseUrl } = workspace;
+  if (!preferences.webSearch) return false;
+  if (baseUrl) return policy.allowsUnasked('WebSearch');
+  const query = { tool: 'WebSearch', input: {}, access: { kind: 'named', readOnly: true } } as const;
+  return (await policy.decide(query, 'default')).behavior === 'allow';
+}
+
+/** Brings the model up to date, by a new setup where that loses nothing and by notices otherwise. */
+export function brief(session: Session, { setup, instructions }: Briefing): void {
+  const { conversation } = session;
+  const { branch } = conversation;
+  const stored = branch.setup;
+  const differs = (pick: (each: Setup) => unknown) =>
+    !stored || JSON.stringify(pick(stored)) !== JSON.stringify(pick(setup));
+  const hasThinking = (branch.lastReply?.id ?? 0) > branch.thinkingAfter;
+  const mustChange = differs(({ roots, tools }) => [
+    roots,
+    tools.some((tool) => 'name' in tool && tool.name === WEB_SEARCH.name),
+  ]);
+  if (mustChange || (!hasThinking && differs(({ system, tools }) => [system, tools])))
+    conversation.append(setup);
+
+  const { told } = branch;
+  if (told.date !== today()) {
+    conversation.append({ type: 'notice', forModel: `Today is ${today()}.`, told: { date: today() } });
+  }
+  if (session.mode !== (told.mode ?? 'default')) {
+    conversation.append({ type: 'notice', forModel: modeNotice(session.mode), told: { mode: session.mode } });
+  }
+  tellInstructions(
+    session,
+    instructions.filter(({ path, text }) => told.instructions?.[path] !== contentHash(text)),
+  );
+}
+
+/** Instructions for the part of the project that these files are in. */
+export async function briefOnFiles(session: Session, paths: readonly string[]): Promise<void> {
+  const { conversation, workspace } = session;
+  for (const path of paths) {
+    const loaded = Object.keys(conversation.branch.told.instructions ?? {});
+    const { files } = await instructionsFor(path, loaded, {
+      root: workspace.roots[0],
+      settings: workspace.settings,
+    });
+    tellInstructions(session, files);
+  }
+}
+
+function tellInstructions({ conversation }: Session, files: readonly InstructionFile[]): void {
+  if (files.length === 0) return;
+  const forModel = `These instructions are new or have changed.\n\n${describeInstructions(files)}`;
+  conversation.append({ type: 'notice', forModel, told: { instructions: hashes(files) } });
+}

@@ -1,0 +1,38 @@
+import { statSync } from 'node:fs';
+import type { ToolContext } from '../../tools/tool.ts';
+import type { Session } from '../session/session.ts';
+import type { ModelCalls } from './model-calls.ts';
+
+/** What a tool is given. Until a call overrides them, it has no card to write to and no further access. */
+export function toolContext(session: Session, models: ModelCalls, signal: AbortSignal): ToolContext {
+  const { workspace, conversation } = session;
+  const { todos, seen } = conversation.branch;
+  // A rewind may have removed the folder that the last command was left in.
+  const cwd = statSync(session.cwd, { throwIfNoEntry: false })?.isDirectory()
+    ? session.cwd
+    : workspace.roots[0];
+  return {
+    roots: workspace.roots,
+    state: { cwd, todos, seen },
+    signal,
+    buffers: workspace.host.editor?.buffers,
+    environment: () => workspace.environment(),
+    mayRead: (path) => workspace.policy.mayRead(path),
+    requestAccess: () => Promise.resolve(false),
+    onOutput: () => undefined,
+    askSmallModel: (prompt) => models.askSmallModel(prompt),
+    async askUser(questions) {
+      const reply = await session.ask({ kind: 'questions', questions }, signal);
+      return reply?.kind === 'answers' ? reply.answers : undefined;
+    },
+    enterPlanMode: () => session.configure({ mode: 'plan' }),
+    async proposePlan(plan) {
+      const reply = await session.ask({ kind: 'plan', plan }, signal);
+      if (reply?.kind !== 'yes')
+        return { approved: false, feedback: reply?.kind === 'no' ? reply.reason : undefined };
+      if (reply.always || session.mode === 'plan')
+        session.configure({ mode: reply.always ? 'acceptEdits' : 'default' });
+      return { approved: true };
+    },
+  };
+}

@@ -1,0 +1,258 @@
+// What all sessions of a window share: settings, the model's client and the store.
+import { realpath } from 'node:fs/promises';
+import { t } from '@vscode/l10n';
+import { z } from 'zod';
+import { Preferences } from '../customize/preferences.ts';
+import { loadSettings, type Settings } from '../customize/settings.ts';
+import type { Model } from '../model/model.ts';
+import { createPolicy, type Policy } from '../permissions/policy.ts';
+import { messageOf, UserError } from '../platform/errors.ts';
+import type { Notice } from '../protocol/chat.ts';
+import type { Progress } from '../protocol/state.ts';
+import type { Capture, Limits, Store } from '../store/api.ts';
+import { pruneIfDue } from '../store/housekeeping.ts';
+import { openStore } from '../store/open.ts';
+import { locateStore } from '../store/registry.ts';
+import type { Host } from './host.ts';
+
+const SECRET_VARIABLE = /^ANTHROPIC_(API_KEY|AUTH_TOKEN|CUSTOM_HEADERS)$/i;
+
+/** Names the part of starting up that failed. */
+export async function startupStep<Result>(
+  name: string,
+  step: () => Result | Promise<Result>,
+): Promise<Result> {
+  try {
+    return await step();
+  } catch (error) {
+    throw new UserError(t('Could not load {0}: {1}', name, messageOf(error)), { cause: error });
+  }
+}
+
+interface Configuration {
+  preferences: Preferences;
+  settings: Settings;
+  policy: Policy;
+  apiKey: string | undefined;
+}
+
+export class Workspace {
+  readonly host: Host;
+  readonly roots: readonly [string, ...string[]];
+  readonly location: Awaited<ReturnType<typeof locateStore>>;
+  /** The first snapshot, or another scan that takes a while. */
+  progress: Progress | null = null;
+  onChange?: () => void;
+  /** The version of the project's settings that the user has said no to. */
+  declinedSettings?: string;
+  #instructionProblems: string[] = [];
+  #configuration!: Configuration;
+  #store?: Promise<Store>;
+  #storeProblem?: string;
+  #limited?: string;
+  #scans = new AbortController();
+  #client?: { identity: string; model: Promise<Model> };
+
+  private constructor(host: Host, roots: Workspace['roots'], location: Workspace['location']) {
+    this.host = host;
+    this.roots = roots;
+    this.location = location;
+  }
+
+  static async open(host: Host): Promise<Workspace> {
+    const [first, ...others] = await startupStep(t('the workspace'), () =>
+      Promise.all(host.roots.map((root) => realpath(root))),
+    );
+    if (first === undefined)
+      throw new UserError(t('No folder is open. Open one, then send your message again.'));
+    const roots = [first, ...others] as const;
+    const location = await startupStep(t('the list of stores'), () =>
+      locateStore({ roots: [...roots], ...host.storage }),
+    );
+    const workspace = new Workspace(host, roots, location);
+    await workspace.reloadSettings();
+    return workspace;
+  }
+
+  get directory(): string {
+    return this.location.directory;
+  }
+
+  get preferences(): Preferences {
+    return this.#configuration.preferences;
+  }
+
+  get settings(): Settings {
+    return this.#configuration.settings;
+  }
+
+  get policy(): Policy {
+    return this.#configuration.policy;
+  }
+
+  get baseUrl(): string | undefined {
+    return this.preferences.baseUrl || process.env['ANTHROPIC_BASE_URL'] || undefined;
+  }
+
+  get hasModel(): boolean {
+    return Boolean(this.host.demoModel ?? this.#configuration.apiKey);
+  }
+
+  get notices(): Notice[] {
+    const { missing } = this.location;
+    const warnings = [
+      ...this.settings.problems,
+      ...this.#instructionProblems,
+      this.#limited,
+      missing && t('The history that was kept in {0} has gone missing. A new one has been started.', missing),
+    ];
+    const notices = warnings.flatMap((text): Notice[] => (text ? [{ level: 'warning', text }] : []));
+    if (this.#storeProblem) notices.push({ level: 'error', text: this.#storeProblem });
+    return notices;
+  }
+
+  setInstructionProblems(problems: string[]): void {
+    this.#instructionProblems = problems;
+    this.onChange?.();
+  }
+
+  async reloadSettings(): Promise<void> {
+    const { host, roots } = this;
+    const previous = this.#configuration as Configuration | undefined;
+    this.#configuration = await startupStep(t('the settings'), async () => {
+      const parsed = Preferences.safeParse(host.preferences?.() ?? {});
+      if (!parsed.success) throw new UserError(z.prettifyError(parsed.error));
+      const trust = host.trust();
+      const [settings, storedKey] = await Promise.all([
+        loadSettings({ root: roots[0], trusted: trust !== 'untrusted', approveAll: trust === 'approved' }),
+        host.apiKey?.(),
+      ]);
+      const policy = createPolicy({ settings, roots, storeDirectory: this.directory });
+      return {
+        preferences: parsed.data,
+        settings,
+        policy,
+        apiKey: storedKey || process.env['ANTHROPIC_API_KEY'],
+      };
+    });
+    const limits = limitsOf(this.preferences);
+    if (previous && JSON.stringify(limitsOf(previous.preferences)) !== JSON.stringify(limits)) {
+      this.#store?.then((store) => store.setLimits(limits)).catch((error: unknown) => this.report(error));
+    }
+    this.onChange?.();
+  }
+
+  async model(): Promise<Model> {
+    if (this.host.demoModel) return this.host.demoModel;
+    const { apiKey } = this.#configuration;
+    if (!apiKey) {
+      throw new UserError(
+        this.host.editor
+          ? t('There is no API key yet. Set one with "Mulligan: Set API Key", then send your message again.')
+          : t('There is no API key. Set ANTHROPIC_API_KEY, then run the command again.'),
+      );
+    }
+    const { baseUrl } = this;
+    const identity = `${baseUrl} ${apiKey}`;
+    if (this.#client?.identity !== identity) {
+      const model = import('../model/anthropic.ts').then((sdk) =>
+        sdk.createAnthropicModel({ apiKey, baseUrl }),
+      );
+      this.#client = { identity, model };
+    }
+    return this.#client.model;
+  }
+
+  /** For child processes. */
+  async environment(): Promise<NodeJS.ProcessEnv> {
+    const merged = { ...(await this.host.environment()), ...this.settings.env };
+    return Object.fromEntries(Object.entries(merged).filter(([name]) => !SECRET_VARIABLE.test(name)));
+  }
+
+  /** Uses reach the store in the order in which they are made here. It rejects with the reason if the store is down. */
+  withStore<Result>(use: (store: Store) => Result | Promise<Result>): Promise<Result> {
+    if (!this.preferences['checkpoints.enabled']) {
+      return Promise.reject(new UserError(t('File checkpoints are turned off in the settings.')));
+    }
+    return (this.#store ??= this.#openStore()).then(use);
+  }
+
+  /** Gives a store that could not be opened another chance. */
+  retryStore(): void {
+    if (this.#storeProblem) this.#store = undefined;
+  }
+
+  /** A scan that shows its progress if it takes long, and that `cancelScans` ends. */
+  async scan(): Promise<Capture> {
+    const onProgress = ({ files, totalFiles }: { files: number; totalFiles: number }) => {
+      const label = t(
+        'Saving files for rewind: {0} of {1}',
+        files.toLocaleString(),
+        totalFiles.toLocaleString(),
+      );
+      this.progress = { label, fraction: files / Math.max(1, totalFiles) };
+      this.onChange?.();
+    };
+    const { signal } = this.#scans;
+    try {
+      const capture = await this.withStore((store) => store.scan({ onProgress, signal }));
+      this.#limited = capture.limited;
+      return capture;
+    } finally {
+      this.progress = null;
+      this.onChange?.();
+    }
+  }
+
+  /** Prunes every project's store if that is due. Call it once the session in use holds its files. */
+  async tidy(): Promise<void> {
+    if (!this.preferences['checkpoints.enabled']) return;
+    const failures = await pruneIfDue(this.#scans.signal);
+    for (const { directory, reason } of failures)
+      this.host.log('warn', `${directory} could not be pruned: ${reason}`);
+  }
+
+  cancelScans(): void {
+    this.#scans.abort(new UserError(t('The scan was cancelled.')));
+    this.#scans = new AbortController();
+  }
+
+  /** For a failure in work that nobody waits for. */
+  report(error: unknown): void {
+    this.host.log(
+      'warn',
+      error instanceof UserError || !(error instanceof Error) ? messageOf(error) : `${error.stack}`,
+    );
+  }
+
+  async close(): Promise<void> {
+    this.cancelScans();
+    await this.#store?.then((store) => store.close()).catch((error: unknown) => this.report(error));
+  }
+
+  async #openStore(): Promise<Store> {
+    const limits = this.host.preferences && limitsOf(this.preferences);
+    try {
+      const store = await startupStep(t('the checkpoint store'), () =>
+        openStore({ directory: this.directory, roots: [...this.roots], limits }),
+      );
+      this.#storeProblem = undefined;
+      return store;
+    } catch (error) {
+      this.#storeProblem = messageOf(error);
+      throw error;
+    } finally {
+      this.onChange?.();
+    }
+  }
+}
+
+function limitsOf(preferences: Preferences): Limits {
+  return {
+    maxFileMb: preferences['checkpoints.maxFileMb'],
+    maxHistoryMb: preferences['checkpoints.maxHistoryMb'],
+    retentionDays: preferences['checkpoints.retentionDays'],
+    maxCheckpoints: preferences['checkpoints.maxCount'],
+    exclude: preferences['checkpoints.exclude'],
+  };
+}

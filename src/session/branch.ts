@@ -1,0 +1,116 @@
+import type { ToolUseBlockParam } from '@anthropic-ai/sdk/resources/messages';
+import type { Todo } from '../protocol/interaction.ts';
+import type { Entry, RecordOf, Told } from './records.ts';
+
+function callsOf(reply: RecordOf<'reply'>): ToolUseBlockParam[] {
+  return reply.content.filter((block) => block.type === 'tool_use');
+}
+
+function isForModel(entry: Entry): boolean {
+  if (entry.type === 'notice') return entry.forModel !== undefined;
+  return ['prompt', 'result', 'summary', 'lesson'].includes(entry.type);
+}
+
+/** One path from the start of the tree, with what follows from it. Adding an entry costs the same at any length. */
+export class Branch {
+  readonly entries: Entry[] = [];
+  setup?: RecordOf<'setup'>;
+  compaction?: RecordOf<'compaction'>;
+  lastReply?: RecordOf<'reply'>;
+  /** Thinking is bound to all that came before it, so replies up to this entry are sent without theirs. */
+  thinkingAfter = 0;
+  readonly lessons: RecordOf<'lesson'>[] = [];
+  /** Calls of the last reply that have no result yet. */
+  unanswered: ToolUseBlockParam[] = [];
+  /** The model has not answered the last thing that it is to read. */
+  awaitsReply = false;
+  /** The newest checkpoint, and the newest prompt checkpoint. */
+  checkpoint: number | null = null;
+  turn: number | null = null;
+  /** The latest test run that passed, and whether a later one has failed. */
+  lastGreen: number | null = null;
+  testsFail = false;
+  told: Told = {};
+  cwd?: string;
+  todos: Todo[] = [];
+  /** File hashes as the model last saw them, the most recent last. */
+  readonly seen = new Map<string, string>();
+  readonly #indexes = new Map<number, number>();
+
+  constructor(entries: Iterable<Entry> = []) {
+    for (const entry of entries) this.add(entry);
+  }
+
+  get head(): number | null {
+    return this.entries.at(-1)?.id ?? null;
+  }
+
+  /** -1 if the entry is not on this branch. */
+  indexOf(id: number | null): number {
+    return (id === null ? undefined : this.#indexes.get(id)) ?? -1;
+  }
+
+  has(id: number): boolean {
+    return this.#indexes.has(id);
+  }
+
+  /** Where the entries that the model still reads in full begin. */
+  get contextStart(): number {
+    if (!this.compaction) return 0;
+    const kept = this.indexOf(this.compaction.keepFrom);
+    return kept === -1 ? this.indexOf(this.compaction.id) : kept;
+  }
+
+  add(entry: Entry): void {
+    this.#indexes.set(entry.id, this.entries.length);
+    this.entries.push(entry);
+    if ('mark' in entry && entry.mark) this.checkpoint = entry.mark.number;
+    if (isForModel(entry)) this.awaitsReply = true;
+    switch (entry.type) {
+      case 'setup':
+        this.setup = entry;
+        this.thinkingAfter = entry.id;
+        this.told = { ...entry.told, mode: this.told.mode };
+        break;
+      case 'compaction':
+        this.compaction = entry;
+        // Earlier notices went into the summary, so what still holds must be said again.
+        this.told = this.setup?.told ?? {};
+        this.thinkingAfter = entry.id;
+        break;
+      case 'dropThinking':
+        this.thinkingAfter = entry.id;
+        break;
+      case 'prompt':
+        this.turn = entry.mark.number;
+        this.unanswered = [];
+        break;
+      case 'reply':
+        this.lastReply = entry;
+        if (entry.content.length > 0) this.awaitsReply = false;
+        this.unanswered = callsOf(entry);
+        break;
+      case 'result':
+        this.unanswered = this.unanswered.filter((call) => call.id !== entry.toolUseId);
+        if (entry.test) this.testsFail = !entry.test.passed;
+        if (entry.test?.passed) this.lastGreen = this.checkpoint;
+        break;
+      case 'lesson':
+        this.lessons.push(entry);
+        break;
+      case 'notice':
+        if (entry.told) {
+          const instructions = { ...this.told.instructions, ...entry.told.instructions };
+          this.told = { ...this.told, ...entry.told, instructions };
+        }
+        break;
+    }
+    if (!('state' in entry) || !entry.state) return;
+    this.cwd = entry.state.cwd ?? this.cwd;
+    this.todos = entry.state.todos ?? this.todos;
+    for (const [path, hash] of Object.entries(entry.state.seen ?? {})) {
+      this.seen.delete(path);
+      this.seen.set(path, hash);
+    }
+  }
+}

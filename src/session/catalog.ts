@@ -1,0 +1,78 @@
+// The list of a workspace's sessions. Each log has a small index beside it, which is only a cache.
+import { readdir, readFile, stat, writeFile } from 'node:fs/promises';
+import path from 'node:path';
+import { t } from '@vscode/l10n';
+import { z } from 'zod';
+import { hasCode, messageOf } from '../platform/errors.ts';
+import { addUsage, NO_USAGE, Usage } from '../protocol/usage.ts';
+import { parseLines, readFrom } from './log-file.ts';
+import { isEntry } from './records.ts';
+import { sessionFile } from './session-log.ts';
+
+const Index = z.object({
+  /** How much of the log it sums up. */
+  length: z.number(),
+  title: z.string().optional(),
+  updated: z.number(),
+  prompts: z.array(z.object({ text: z.string(), time: z.number() })),
+  usage: Usage,
+});
+type Index = z.infer<typeof Index>;
+
+export type CatalogEntry = Omit<Index, 'length'> & { id: string; title: string };
+
+/** A session's name until the model or the user gives it one. */
+export function titleFromPrompt(text: string | undefined): string {
+  const line = text?.trim().split('\n', 1)[0];
+  return line ? line.slice(0, 80).toWellFormed() : t('Untitled session');
+}
+
+export async function sessionIds(directory: string): Promise<string[]> {
+  const names = await readdir(path.join(directory, 'sessions')).catch((error: unknown) => {
+    if (hasCode(error, 'ENOENT')) return [];
+    throw error;
+  });
+  return names.filter((name) => name.endsWith('.jsonl')).map((name) => path.basename(name, '.jsonl'));
+}
+
+/** Newest first. */
+export async function listSessions(directory: string): Promise<CatalogEntry[]> {
+  const entries = await Promise.all((await sessionIds(directory)).map((id) => catalogEntry(directory, id)));
+  return entries.toSorted((a, b) => b.updated - a.updated);
+}
+
+async function catalogEntry(directory: string, id: string): Promise<CatalogEntry> {
+  try {
+    const index = await updatedIndex(directory, id);
+    return { ...index, id, title: index.title ?? titleFromPrompt(index.prompts[0]?.text) };
+  } catch (error) {
+    // One log that cannot be read must not hide the others.
+    return { id, title: messageOf(error), updated: 0, prompts: [], usage: NO_USAGE };
+  }
+}
+
+async function updatedIndex(directory: string, id: string): Promise<Index> {
+  const [logFile, indexFile] = [sessionFile(directory, id, 'jsonl'), sessionFile(directory, id, 'index')];
+  const [{ size }, cached] = await Promise.all([
+    stat(logFile),
+    readFile(indexFile, 'utf8')
+      .then((text) => Index.parse(JSON.parse(text)))
+      .catch(() => undefined),
+  ]);
+  if (cached?.length === size) return cached;
+
+  const index: Index =
+    cached && cached.length < size ? cached : { length: 0, updated: 0, prompts: [], usage: NO_USAGE };
+  const { records, length } = parseLines(readFrom(logFile, index.length), logFile);
+  index.length += length;
+  for (const record of records) {
+    if (isEntry(record)) index.updated = Math.max(index.updated, record.time);
+    if (record.type === 'session') index.updated = record.created;
+    if (record.type === 'prompt') index.prompts.push({ text: record.text, time: record.time });
+    if (record.type === 'options') index.title = record.title ?? index.title;
+    if (record.type === 'reply' || record.type === 'spent') index.usage = addUsage(index.usage, record.usage);
+  }
+  // The list is right without its cache, so a full disk is no reason to fail.
+  await writeFile(indexFile, JSON.stringify(index), { mode: 0o600 }).catch(() => undefined);
+  return index;
+}

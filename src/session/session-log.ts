@@ -1,0 +1,110 @@
+import { rmSync } from 'node:fs';
+import path from 'node:path';
+import { Conversation } from './conversation.ts';
+import { LogFile } from './log-file.ts';
+import { LOG_VERSION, type LogRecord } from './records.ts';
+import { lockForWriting } from './writer-lock.ts';
+
+export function sessionFile(directory: string, id: string, extension: 'jsonl' | 'lock' | 'index'): string {
+  return path.join(directory, 'sessions', `${id}.${extension}`);
+}
+
+/**
+ * A conversation and its file. Any process may read it; one at a time writes, and only while it has work in hand,
+ * so that the command line can rewind a session that an idle window shows.
+ */
+export class SessionLog {
+  readonly id: string;
+  readonly file: LogFile;
+  readonly conversation = new Conversation((record) => this.#write(record));
+  /** Called after records from another process have been taken in. */
+  onForeignRecords?: () => void;
+  readonly #directory: string;
+  #unlock?: () => void;
+  #holds = 0;
+  #closing: Promise<void> = Promise.resolve();
+  /** Choices made before the first entry, which alone are not worth a file. */
+  #unwritten: LogRecord[] = [];
+
+  constructor(directory: string, id: string) {
+    this.id = id;
+    this.#directory = directory;
+    this.file = new LogFile(sessionFile(directory, id, 'jsonl'));
+    this.catchUp();
+  }
+
+  catchUp(): void {
+    if (this.#holds > 0) return;
+    const records = this.file.readNew();
+    for (const record of records) this.conversation.apply(record);
+    if (records.length > 0) this.onForeignRecords?.();
+  }
+
+  /** Makes this process the writer until every function that it returned is called. Throws if another process is. */
+  hold(): () => void {
+    if (this.#holds === 0) {
+      const unlock = lockForWriting(sessionFile(this.#directory, this.id, 'lock'));
+      try {
+        this.catchUp();
+      } catch (error) {
+        unlock();
+        throw error;
+      }
+      this.#unlock = unlock;
+    }
+    this.#holds++;
+    return () => this.#release();
+  }
+
+  /** Runs `change` as the writer. */
+  write<Result>(change: (conversation: Conversation) => Result): Result {
+    const release = this.hold();
+    try {
+      return change(this.conversation);
+    } finally {
+      release();
+    }
+  }
+
+  /** Resolves when all that was written under released holds is on the disk. */
+  flushed(): Promise<void> {
+    return this.#closing;
+  }
+
+  /** Starts a new log with records taken from another. */
+  fill(records: LogRecord[]): void {
+    this.write((conversation) => {
+      this.file.append(records);
+      for (const record of records) conversation.apply(record);
+    });
+  }
+
+  delete(): void {
+    this.write(() => {
+      for (const extension of ['jsonl', 'index'] as const) {
+        rmSync(sessionFile(this.#directory, this.id, extension), { force: true });
+      }
+    });
+    rmSync(sessionFile(this.#directory, this.id, 'lock'), { force: true });
+  }
+
+  #release(): void {
+    if (--this.#holds > 0) return;
+    this.#unlock?.();
+    this.#closing = Promise.all([this.#closing.catch(() => undefined), this.file.close()]).then(
+      () => undefined,
+    );
+    // A failure is reported by flushed().
+    this.#closing.catch(() => undefined);
+  }
+
+  #write(record: LogRecord): void {
+    if (this.#holds === 0) throw new Error('A session was written without holding its log.');
+    if (!this.file.isEmpty) return this.file.append([record]);
+    if (record.type === 'options') return void this.#unwritten.push(record);
+    const header = { type: 'session', version: LOG_VERSION, created: Date.now() } as const;
+    this.file.append([header, ...this.#unwritten, record]);
+    this.conversation.apply(header);
+    this.#unwritten = [];
+  }
+}

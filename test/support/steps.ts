@@ -1,0 +1,12 @@
+// Short forms of the calls that scripted replies make most.
+import { call } from './stand-in/index.ts';
+
+export const read = (file_path) => call('Read', { file_path });
+export const write = (file_path, content) => call('Write', { file_path, content });
+export const edit = (file_path, old_string, new_string) =>
+  call('Edit', { file_path, old_string, new_string });
+export const bash = (command, more = {}) => call('Bash', { command, ...more });
+
+/** Lines "1" to "n". */
+export const numberedLines = (count) =>
+  Array.from({ length: count }, (_, index) => `${index + 1}\n`).join('');
