@@ -67,7 +67,8 @@ function narrowed(text: string, { start, end, text: added }: Replacement): Repla
 
 /** The smallest replacements that make `span` read as `wanted`. A new line ends as the one that it replaces or follows. */
 export function replaceSpan(text: string, span: Span, wanted: string): Replacement[] {
-  let ending = endingAt(text, span.start);
+  const withinLine = !ENDING.test(wanted) && !ENDING.test(text.slice(span.start, span.end));
+  let ending = withinLine ? undefined : endingAt(text, span.start);
   if (ending === undefined) return [narrowed(text, { ...span, text: wanted })];
 
   const oldLines = text.slice(span.start, span.end).match(LINE) ?? [];

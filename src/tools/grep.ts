@@ -43,6 +43,7 @@ const description = `Searches the contents of files with ripgrep. Use it rather 
 - The pattern is a regular expression: escape ( ) [ ] { } . * + ? | to match them as text. It matches within one line unless multiline is set.
 - By default it lists the files that match. Set output_mode to "content" for the lines, as path:line:text; lines shown for context have dashes in place of the colons.
 - Results are sorted by path and come a page at a time. Lines are cut after ${MAX_COLUMNS} characters.
+- In a legacy encoding such as GBK or Windows-1252, only ASCII text matches and shows properly; Read decodes such files.
 - Binary files and files that .gitignore ignores are skipped; to search an ignored file or folder, give it as path. Files that you may not read without asking are left out.`;
 
 function searchArguments(search: Input): string[] {

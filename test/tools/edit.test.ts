@@ -27,6 +27,7 @@ describe.each([
     expect(w.bytes('a.js')).toEqual(saved(native));
   });
 
+  // GBK is read as GB18030, which contains it and holds every character.
   test.skipIf(encoding === 'gbk')('refuses a character that it cannot hold', async () => {
     const w = workbench({ 'a.js': saved('old') });
     await expect(w.edit('a.js', 'old', '😀')).rejects.toMatchObject({

@@ -29,6 +29,8 @@ describe('Glob', () => {
     ['src/*', ['src/a.ts']],
     ['src/**/*.{ts,tsx}', ['src/a.ts', 'src/deep/b.tsx']],
     ['{src,app}/*/*', ['app/[id]/page.md', 'src/deep/b.tsx']],
+    ['*e*', ['.gitignore', 'app/[id]/page.md']],
+    ['{top.ts,src/a.ts}', ['src/a.ts', 'top.ts']],
     ['b.tsx', ['src/deep/b.tsx']],
     ['src/a.ts', ['src/a.ts']],
     ['app/\\[id\\]/*.md', ['app/[id]/page.md']],

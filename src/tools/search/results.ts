@@ -4,6 +4,9 @@ import picomatch from 'picomatch';
 
 const MAX_PAGE_CHARS = 30_000;
 
+/** A last part of a glob that ripgrep is certain to read as picomatch does. */
+const PLAIN_NAME = /(?:^|\/)(\*?(?:[\w.-]\*?)+(?:\{\w+(?:,\w+)+\})?)$/;
+
 export const INCOMPLETE =
   '[The search was too large to finish, so results are missing. Narrow the pattern or the path.]';
 
@@ -21,9 +24,9 @@ export function globFilter(
     dot: true,
     windows: path.sep === '\\',
   });
-  const extensions = negated ? undefined : /(?:^|\/)(\*\.(?:\w+|\{\w+(?:,\w+)*\}))$/.exec(glob)?.[1];
+  const name = negated || glob.includes('|') ? undefined : PLAIN_NAME.exec(glob)?.[1];
   return {
-    args: extensions ? [`--type-add=wanted:${extensions}`, '--type=wanted'] : [],
+    args: name ? [`--type-add=wanted:${name}`, '--type=wanted'] : [],
     matches: (entry) => isMatch(entry.replace(/^\.[/\\]/, '')) !== negated,
   };
 }
