@@ -64,7 +64,10 @@ function parseHeader(header: string) {
     const asText = (_: string, key: string, value: string) => `${key}: ${JSON.stringify(value.trim())}`;
     if (result.error)
       result = parseYaml(
-        header.replace(/^([\w-]+): +((?![|>][-+]?\s*$|["'].*["']\s*$|\[[^\]]*\]\s*$)\S.*)$/gm, asText),
+        header.replace(
+          /^([\w-]+): +((?![|>][-+]?\s*$|[\w.-]+\s*$|["'].*["']\s*$|\[[^\]]*\]\s*$)\S.*)$/gm,
+          asText,
+        ),
       );
     if (parsed.size >= MAX_REMEMBERED) parsed.clear();
     parsed.set(header, result);

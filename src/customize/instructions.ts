@@ -27,8 +27,8 @@ interface Workspace {
 const MAX_HOPS = 4;
 const CLAUDE_FILES = ['CLAUDE.md', '.claude/CLAUDE.md', 'CLAUDE.local.md'];
 const AGENTS_FILES = ['AGENTS.md', '.claude/AGENTS.md'];
-const FENCE = /^ {0,3}(`{3,}|~{3,}).*\n[^]*?(?:^ {0,3}\1[`~]*[ \t]*$|(?![^]))/gm;
-const FENCE_OR_COMMENT = new RegExp(`${FENCE.source}|^ {0,3}<!--[^]*?-->[ \\t]*\\n?`, 'gm');
+const FENCE = /^ {0,3}(`{3,}|~{3,})(?![`~]).*\n[^]*?(?:^ {0,3}\1[`~]*[ \t]*$|(?![^]))/gm;
+const FENCE_OR_COMMENT = new RegExp(`${FENCE.source}|^ {0,3}<!--[^]*?(?:-->[ \\t]*\\n?|(?![^]))`, 'gm');
 
 /** What every conversation starts with, broadest first. */
 export async function loadInstructions({ root, settings }: Workspace): Promise<Instructions> {
@@ -135,7 +135,9 @@ class Collector {
     const markdown = read(file, scope);
     if (!markdown || applies?.(markdown) === false) return;
     this.seen.add(real);
-    const text = markdown.body.replace(FENCE_OR_COMMENT, (all, fence) => (fence ? all : '')).trim();
+    const text = markdown.body
+      .replace(FENCE_OR_COMMENT, (all, fence) => (fence || !all.includes('-->') ? all : ''))
+      .trim();
     if (text) this.instructions.files.push({ path: file, text });
     if (hops === MAX_HOPS) return;
     for (const imported of this.importsOf(text, path.dirname(file)))
@@ -144,7 +146,7 @@ class Collector {
 
   /** Only what names a file counts: `@someone` and `@scope/package` are plain words. */
   private importsOf(text: string, folder: string): string[] {
-    const prose = text.replace(FENCE, '').replace(/(`+)[^`\n].*?\1/g, '');
+    const prose = text.replace(FENCE, '').replace(/``.+?``|`[^`\n]*`/g, '');
     return [...prose.matchAll(/(?<=^|[\s(])@((?:\\ |[^\s#])+)/g)].flatMap(([, written = '']) => {
       const name = written.replaceAll('\\ ', ' ').replace(/^~(?=\/)/, () => this.settings.home);
       const spellings = [name, name.replace(/[.,;:!?)]+$/, '')].map((spelling) =>

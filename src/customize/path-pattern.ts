@@ -1,6 +1,5 @@
 import path from 'node:path';
 import ignore from 'ignore';
-import { isInside } from '../platform/paths.ts';
 import { realTarget } from './real-target.ts';
 import type { Rule } from './rules.ts';
 
@@ -72,12 +71,12 @@ function below(folders: readonly string[], segments: string[]): (file: string) =
   return (given) => {
     const file = fold(given);
     return distinct.some((folder) => {
-      if (!file.startsWith(folder) || !isInside(folder, file)) return false;
-      const relative = path.relative(folder, file);
+      const prefix = folder.endsWith(path.sep) ? folder : folder + path.sep;
+      if (pattern === '' || pattern === '**') return file === folder || file.startsWith(prefix);
       return (
-        pattern === '' ||
-        pattern === '**' ||
-        (relative !== '' && matcher.ignores(relative.split(path.sep).join('/')))
+        file.length > prefix.length &&
+        file.startsWith(prefix) &&
+        matcher.ignores(file.slice(prefix.length).replaceAll(path.sep, '/'))
       );
     });
   };

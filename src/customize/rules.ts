@@ -19,7 +19,8 @@ export function parseRule(written: string, base: string): Rule | undefined {
   const text = written.trim();
   const [, tool, inner] = /^([\w*.:-]+)\s*(?:\((.*)\))?$/s.exec(text) ?? [];
   if (tool === undefined) return undefined;
-  const specifier = inner?.trim();
+  // A rule copied from a web page may have no-break spaces.
+  const specifier = (tool === 'Bash' ? inner?.replace(/\p{Zs}/gu, ' ') : inner)?.trim();
   return {
     text,
     tool: tool === 'Task' ? 'Agent' : tool,

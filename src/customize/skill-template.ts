@@ -1,6 +1,6 @@
 // Filling in a skill's text. Arguments and command output are put in once, and never read as template.
 
-const COMMAND = /^```![ \t]*\n([^]*?)\n```[ \t]*$|(?<=^|\s)!`([^`\n]+)`/gm;
+const COMMAND = /^```![ \t]*\n((?:(?!\n```)[^])*)\n```[ \t]*$|(?<=^|\s)!`([^`\n]+)`/gm;
 const PLACEHOLDER = /(\\?)\$(?:ARGUMENTS\[(\d+)\]|\{(\w+)\}|(\w+))/g;
 
 export function commandsIn(body: string): string[] {

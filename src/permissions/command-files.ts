@@ -42,7 +42,8 @@ export class CommandFiles {
     for (const word of await expandWords([use.path], this.directories)) {
       const files = locate(word, this.directories, !changes(use.kind));
       // The names that xargs hands on came from a listing that was judged itself.
-      if (!files && !(use.kind === 'list' && word === UNKNOWN_WORD)) this.unknown(use.kind, word.source);
+      if (!files && !(use.kind === 'list' && word === UNKNOWN_WORD))
+        this.unknown(use.kind, t('Some of the files that it reaches are known only when it runs.'));
       for (const file of files ?? []) {
         const copies = targets.map((target) =>
           isDirectory(target) ? under(target, path.basename(file)) : target,
@@ -87,7 +88,7 @@ export class CommandFiles {
 
   private async folder(top: string, kind: Kind, descent: Descent, copies: string[]): Promise<void> {
     const { files, complete } = await filesBelow(top, descent, this.paths.roots);
-    if (!complete) this.unknown(kind, `${this.paths.show(top)}/**`);
+    if (!complete) this.unknown(kind, t('{0} holds too many files to check.', this.paths.show(top)));
     if (kind === 'remove') {
       const isIgnored = ignoredBy(this.paths.roots, top);
       const lost = files.find((file) => isIgnored(path.dirname(file), true));
@@ -95,7 +96,7 @@ export class CommandFiles {
     }
     for (const file of files) {
       const written = copies.map((copy) => this.findingFor(under(copy, path.relative(top, file)), 'write'));
-      for (const finding of [this.findingInside(file, kind), ...written]) {
+      for (const finding of [this.findingFor(file, kind), ...written]) {
         if (!finding || finding.weight === 'routine') continue;
         const advice =
           finding.weight === 'denied' && kind === 'read' ? ' The Grep tool leaves such files out.' : '';
@@ -105,26 +106,18 @@ export class CommandFiles {
     }
   }
 
-  private findingInside(file: string, kind: Kind): Finding | undefined {
-    const shown = this.paths.show(file);
-    // Dependencies ship sample keys and editor settings, which are not the user's.
-    if (/(^|[\\/])node_modules[\\/]/.test(shown))
-      return this.paths.restriction([file], changes(kind) ? ['Edit', 'Read'] : ['Read'], shown);
-    return this.findingFor(file, kind);
-  }
-
   private findingFor(file: string, kind: Kind): Finding | undefined {
     return kind === 'read' || kind === 'list'
       ? this.paths.read(file, 'Read', kind)
       : this.paths.edit(file, 'Bash', this.mode);
   }
 
-  private unknown(kind: Kind, source: string): void {
+  private unknown(kind: Kind, reason: string): void {
     if (kind !== 'list')
       this.note(this.paths.possibleRestriction(changes(kind) ? ['Edit', 'Read'] : ['Read']));
     this.note({
       weight: 'routine',
-      reason: t('Which files {0} means is known only when the command runs.', source),
+      reason,
     });
   }
 

@@ -27,6 +27,8 @@ interface Circumstances {
   mode: PermissionMode;
 }
 
+const MAX_APPROVED_LENGTH = 10_000;
+
 /** Judges one command line: each program in it, and each file that they are known to reach. */
 export class CommandJudge {
   private readonly circumstances: Circumstances;
@@ -46,8 +48,9 @@ export class CommandJudge {
     this.restrict(command, (specifier) => isExactly(specifier, command) || (unclear && 'maybe'));
     if (unclear) {
       this.note(this.circumstances.paths.possibleRestriction(['Edit', 'Read']));
-      if (!allowedWhole)
-        this.note({ weight: 'routine', reason: t('This command is too intricate to check.') });
+    }
+    if ((unclear || command.length > MAX_APPROVED_LENGTH) && !allowedWhole) {
+      this.note({ weight: 'routine', reason: t('This command is too intricate to check.') });
     }
     for (const invocation of invocations) await this.invocation(invocation, allowedWhole);
     for (const { target, writes, directories } of redirects) {

@@ -80,6 +80,11 @@ export async function filesBelow(
   const files: string[] = [];
   const folders = [top];
   for (const folder of folders) {
+    // Dependencies are many, and the sample keys that they ship are not the user's. One name stands for them all.
+    if (path.basename(folder) === 'node_modules') {
+      files.push(path.join(folder, '*'));
+      continue;
+    }
     for (const entry of await entriesIn(folder)) {
       const file = path.join(folder, entry.name);
       if (

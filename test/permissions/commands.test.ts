@@ -167,6 +167,7 @@ describe('deny and ask rules', () => {
     ['pip install:*', 'python3 -m pip install x'],
     ['kubectl delete:*', 'kubectl -n prod delete pod x'],
     ['ls:*', 'ls'],
+    ['git\u00a0push:*', 'git push'],
   ])('Bash(%s) holds for %j', async (rule, command) => {
     expect(await withRules({ deny: [`Bash(${rule})`] }).bash(command, 'bypassPermissions')).toBe('deny');
   });
@@ -193,6 +194,14 @@ describe('deny and ask rules', () => {
       expect(await project().bash(command, 'bypassPermissions')).toBe('allow');
     },
   );
+
+  test('are checked in a long command, and ask when it is too large to read', async () => {
+    const { bash } = withRules({ deny: ['Bash(git push:*)'] });
+    const write = `cat > a <<'E'\n${'line\n'.repeat(5000)}E\n`;
+    expect(await bash(write, 'bypassPermissions')).toBe('allow');
+    expect(await bash(`${write}git push`, 'bypassPermissions')).toBe('deny');
+    expect(await bash(`${'ls;'.repeat(100_000)}git push`, 'bypassPermissions')).toBe('ask');
+  });
 
   test('PowerShell always asks, and deny rules hold for it', async () => {
     const { decide, root } = withRules({ allow: ['Bash'], deny: ['Bash(git push:*)'] });
@@ -299,6 +308,13 @@ describe('files that a command reaches', () => {
     const workspace = project({ ...files, '~/x': '' });
     symlinkSync(workspace.home, workspace.path('out'));
     expect(await workspace.bash(command)).toBe('ask');
+  });
+
+  test('dependencies are judged as a whole', async () => {
+    const tree = { 'node_modules/tls/sample.pem': '', '.gitignore': 'node_modules' };
+    expect(await project(tree).bash('grep -r x .')).toBe('allow');
+    expect(await project(tree).bash('rm -rf node_modules', 'acceptEdits')).toBe('ask');
+    expect(await withRules({ deny: ['Read(node_modules/**)'] }, tree).bash('grep -r x .')).toBe('deny');
   });
 
   test('an unknown program that names a denied file asks', async () => {

@@ -101,7 +101,7 @@ test.each([
   "x='a[$(touch x)]'; echo $((x))",
   'printf -v PATH .',
   'echo "unclosed',
-  `echo ${'a'.repeat(10_001)}`,
+  `${'env '.repeat(20)}ls`,
 ])('%j may change something', async (command) => {
   expect(await isReadOnlyCommand(command)).toBe(false);
 });

@@ -3,7 +3,8 @@ import path from 'node:path';
 import type { Node, Parser } from '@vscode/tree-sitter-wasm';
 import { bashParser } from './grammar.ts';
 import { isMisread, respell } from './misreadings.ts';
-import { Variables, isHarmlessVariable, looksSecret } from './variables.ts';
+import { isUnusual } from './unusual.ts';
+import { Variables, isHarmlessVariable } from './variables.ts';
 import { childrenOf, literal, programName, wordsOf, type Word } from './words.ts';
 import { unwrap } from './wrappers.ts';
 
@@ -36,16 +37,16 @@ interface Place {
   depth: number;
 }
 
-const MAX_LENGTH = 10_000;
+const MAX_PARSED_LENGTH = 200_000;
+const MAX_INVOCATIONS = 500;
 const MAX_DEPTH = 8;
 const MAX_DIRECTORIES = 16;
-const PLAIN_EXPANSION = /^\$\{#?\w+((:?[-+]|##?|%%?)[^`$]*)?\}$/;
 
 export async function parseScript(command: string, cwd: string, home?: string): Promise<Script> {
-  if (command.length > MAX_LENGTH * 100) return { invocations: [], redirects: [], unclear: true };
+  if (command.length > MAX_PARSED_LENGTH) return { invocations: [], redirects: [], unclear: true };
   const reader = new ScriptReader(await bashParser(), cwd, home);
   reader.read(command, { directories: [cwd], covered: false, depth: 0 });
-  return { ...reader.script, unclear: reader.script.unclear || command.length > MAX_LENGTH };
+  return reader.script;
 }
 
 class ScriptReader {
@@ -64,7 +65,7 @@ class ScriptReader {
   }
 
   read(source: string, place: Place): void {
-    const tree = place.depth < MAX_DEPTH ? this.parser.parse(source) : null;
+    const tree = place.depth <= MAX_DEPTH ? this.parser.parse(source) : null;
     if (!tree) {
       this.script.unclear = true;
       return;
@@ -110,28 +111,8 @@ class ScriptReader {
       case 'unset_command':
         this.declaration(node, place);
         break;
-      case 'test_command':
-        // Arithmetic and `-v` evaluate subscripts, which can hold commands.
-        if (/^\(\(|\s-v\s/.test(node.text) || /^\[\[.*\s-(eq|ne|[lg][te])\s/s.test(node.text))
-          this.unusual(node, place);
-        break;
-      case 'arithmetic_expansion':
-        if (/[a-z_$]/i.test(node.text.slice(1))) this.unusual(node, place);
-        break;
-      case 'expansion':
-      case 'simple_expansion':
-        if (looksSecret(node.text) || (node.type === 'expansion' && !PLAIN_EXPANSION.test(node.text))) {
-          this.unusual(node, place);
-        }
-        break;
-      case 'compound_statement':
-        if (node.text.startsWith('((')) this.unusual(node, place);
-        break;
-      case 'function_definition':
-      case 'c_style_for_statement':
-        this.unusual(node, place);
-        break;
     }
+    if (isUnusual(node)) this.add([literal(':'), literal(node.text)], place, 'exact');
     if (this.redirect(redirects, place).length > 0) this.script.unclear = true;
     const repeats = /^(for_|c_style_for_|while_|function_)/.test(node.type) ? 1 : 0;
     this.loops += repeats;
@@ -188,6 +169,10 @@ class ScriptReader {
 
   private invoke(words: Word[], assigned: string[], place: Place, input: string[] = []): Directories {
     const { directories, covered } = place;
+    if (place.depth > MAX_DEPTH || this.script.invocations.length >= MAX_INVOCATIONS) {
+      this.script.unclear = true;
+      return directories;
+    }
     const assignments = assigned.filter(
       (assignment) => !isHarmlessVariable(assignment.replace(/\+?=.*/s, '')),
     );
@@ -300,11 +285,6 @@ class ScriptReader {
         place,
         'rule',
       );
-  }
-
-  /** Shell features that no rule with wildcards can vouch for. */
-  private unusual(node: Node, place: Place): void {
-    this.add([literal(':'), literal(node.text)], place, 'exact');
   }
 
   private add(words: Word[], { directories, covered }: Place, approval: Invocation['approval']): void {

@@ -14,10 +14,6 @@ export function isHarmlessVariable(name: string): boolean {
   );
 }
 
-export function looksSecret(reference: string): boolean {
-  return /TOKEN|SECRET|PASSW|CREDENTIAL|_KEY\b|_KEY_/.test(reference);
-}
-
 /** The values that a script gives its own variables, so that rules can see through `for f in .env; do cat $f; done`. */
 export class Variables {
   private readonly values = new Map<string, Word[]>();

@@ -1,0 +1,90 @@
+// What settings, permission checks and hooks add to a turn and to a step.
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { createHooks } from '../../src/customize/hooks/hooks.ts';
+import { loadInstructions } from '../../src/customize/instructions.ts';
+import { loadSettings } from '../../src/customize/settings.ts';
+import { createPolicy } from '../../src/permissions/policy.ts';
+
+const range = (length) => [...Array(length).keys()];
+const hook = (i) => ({
+  matcher: i < 2 ? 'Bash' : `Tool${i}`,
+  hooks: [{ type: 'command', command: `true ${i}` }],
+});
+const CONFIGURED = {
+  '.claude/settings.json': JSON.stringify({
+    permissions: {
+      allow: range(40).map((i) => `Bash(tool${i}:*)`),
+      deny: range(10).map((i) => `Read(private${i}/**)`),
+    },
+    hooks: { PreToolUse: range(20).map(hook) },
+  }),
+  '.mcp.json': JSON.stringify({
+    mcpServers: Object.fromEntries(range(3).map((i) => [`s${i}`, { command: 'x' }])),
+  }),
+  'CLAUDE.md': 'Keep it simple.\n'.repeat(200),
+  ...Object.fromEntries(
+    range(50).map((i) => [
+      `.claude/skills/s${i}/SKILL.md`,
+      `---\ndescription: Skill ${i}\n---\n${'A step.\n'.repeat(500)}`,
+    ]),
+  ),
+};
+
+async function median(work) {
+  const times: number[] = [];
+  for (let i = 0; i < 101; i++) {
+    const start = performance.now();
+    await work();
+    times.push(performance.now() - start);
+  }
+  return Number(times.toSorted((a, b) => a - b)[50].toFixed(3));
+}
+
+async function measure(files: Record<string, string>) {
+  const root = fs.mkdtempSync(path.join(os.tmpdir(), 'mulligan-bench-'));
+  for (const [name, text] of Object.entries({ ...files, 'src/a.ts': '' })) {
+    fs.mkdirSync(path.dirname(path.join(root, name)), { recursive: true });
+    fs.writeFileSync(path.join(root, name), text);
+  }
+  const load = () => loadSettings({ root, trusted: true, approveAll: true, home: path.join(root, 'home') });
+  const settings = await load();
+  const policy = createPolicy({ settings, roots: [root] });
+  const hooks = createHooks({
+    settings: () => settings,
+    environment: async () => process.env,
+    commonInput: () => ({}),
+  });
+  const fire = (tool) =>
+    hooks.has('PreToolUse', tool) &&
+    hooks.run('PreToolUse', { tool_name: tool }, new AbortController().signal);
+  const file = path.join(root, 'src/a.ts');
+  const command = 'cd src && cat a.ts | head -5 && npm test 2>&1';
+  const result = {
+    'load settings': await median(load),
+    'load instructions': await median(() => loadInstructions({ root, settings })),
+    'judge an edit': await median(() =>
+      policy.decide({ tool: 'Edit', input: {}, access: { kind: 'edit', path: file } }, 'default'),
+    ),
+    'judge a command': await median(() =>
+      policy.decide(
+        { tool: 'Bash', input: {}, access: { kind: 'command', command, cwd: root, shell: 'bash' } },
+        'default',
+      ),
+    ),
+    'filter 1,000 search hits': await median(() => range(1000).filter(() => policy.mayRead(file))),
+    'hooks, none matching': await median(() => fire('Read')),
+    'hooks, two matching': await median(() => fire('Bash')),
+  };
+  fs.rmSync(root, { recursive: true });
+  return result;
+}
+
+const [plain, configured] = [await measure({}), await measure(CONFIGURED)];
+console.log('Median of 101, in milliseconds. Configured: 20 hooks, 50 skills, 3 servers, 50 rules.');
+console.table(
+  Object.fromEntries(
+    Object.keys(plain).map((name) => [name, { nothing: plain[name], configured: configured[name] }]),
+  ),
+);
