@@ -2,15 +2,11 @@
 // outside the repository.
 import { mkdirSync, realpathSync } from 'node:fs';
 import path from 'node:path';
-import envPaths from 'env-paths';
 import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
 import { contentHash } from '../platform/hash.ts';
+import { dataFolder } from '../store/registry.ts';
 import { JsonFile } from './config-file.ts';
-
-export function defaultDataDirectory(): string {
-  return envPaths('mulligan', { suffix: '' }).data;
-}
 
 /** Names one thing that a repository may be granted. */
 export function grantId(...identity: unknown[]): string {
@@ -57,7 +53,7 @@ export function approvedIds(root: string, dataDirectory: string, problems: strin
 export async function approveProject(
   root: string,
   fingerprint: string,
-  dataDirectory = defaultDataDirectory(),
+  dataDirectory = dataFolder(),
 ): Promise<void> {
   const file = approvalsFile(root, dataDirectory);
   const approved = [...new Set([...approvedIds(root, dataDirectory, []), ...fingerprint.split(' ')])];

@@ -3,8 +3,9 @@ import path from 'node:path';
 import { t } from '@vscode/l10n';
 import { z } from 'zod';
 import type { PermissionMode } from '../protocol/interaction.ts';
+import { dataFolder } from '../store/registry.ts';
 import { loadAgents, type AgentDefinition } from './agents.ts';
-import { Approvals, approvedIds, defaultDataDirectory, grantId } from './approvals.ts';
+import { Approvals, approvedIds, grantId } from './approvals.ts';
 import { reporting } from './files.ts';
 import { loadHooks, type HookSettings } from './hooks/config.ts';
 import { markdownReader } from './markdown-reader.ts';
@@ -72,7 +73,7 @@ export async function loadSettings(options: SettingsOptions): Promise<Settings> 
     userDirectory:
       (options.home === undefined && process.env.CLAUDE_CONFIG_DIR) || path.join(home, '.claude'),
     managedDirectory: options.managedDirectory ?? MANAGED_DIRECTORIES[process.platform] ?? '/etc/claude-code',
-    dataDirectory: options.dataDirectory ?? defaultDataDirectory(),
+    dataDirectory: options.dataDirectory ?? dataFolder(),
   };
   const problems: string[] = [];
   let approved: Set<string> | undefined;

@@ -33,7 +33,7 @@ export function matchesDomain(specifier: string, host: string): boolean {
   return sameDepth && matchesWildcard(ascii, host);
 }
 
-export const deniedBy = (rule: Rule, subject: string): Finding => ({
+const deniedBy = (rule: Rule, subject: string): Finding => ({
   weight: 'denied',
   reason: `${subject} is forbidden by the permission rule ${rule.text}. Do not try to reach it another way. If the task needs it, tell the user.`,
 });

@@ -179,7 +179,7 @@ export function splitArguments(words: readonly Word[], valued = '', stopAtOperan
 }
 
 /** The uses of any of these flags. A long flag may be shortened, as getopt allows. */
-export function flagsNamed({ flags }: Arguments, names: string): Arguments['flags'] {
+function flagsNamed({ flags }: Arguments, names: string): Arguments['flags'] {
   const wanted = names.split(' ');
   return flags.filter(({ name }) =>
     wanted.some((full) => full === name || (name.startsWith('--') && full.startsWith(name))),
