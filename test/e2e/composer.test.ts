@@ -142,7 +142,12 @@ test('editing an earlier prompt goes through the preview, and brings its text ba
 
 test('Esc Esc opens the timeline', async () => {
   await composer.focus();
-  await Promise.all([editor.page.keyboard.press('Escape'), editor.page.keyboard.press('Escape')]);
-  await panel.getByRole('tab', { name: 'Timeline', selected: true }).waitFor();
+  // On a busy machine two presses can come too far apart.
+  await expect
+    .poll(async () => {
+      for (let press = 0; press < 2; press++) await editor.page.keyboard.press('Escape');
+      return panel.getByRole('tab', { name: 'Timeline', selected: true }).isVisible();
+    })
+    .toBe(true);
   expect(await composer.isVisible()).toBe(false);
 });

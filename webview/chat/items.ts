@@ -86,6 +86,7 @@ function prompt({ text, attachments, checkpoint }: Item<'prompt'>, row: RowState
 
 function turnEnd({ model, usage }: Item<'turnEnd'>): TemplateResult {
   const { input, cacheRead, cacheWrite, output, cost } = usage;
+  if (input + cacheRead + cacheWrite + output === 0) return html``;
   const tokens = t('{0} in, {1} out', formatTokens(input + cacheRead + cacheWrite), formatTokens(output));
   const cache = t('Cache: {0} read, {1} written', formatTokens(cacheRead), formatTokens(cacheWrite));
   return html`<div class="turn-end muted ellipsis" title=${`${model}\n${cache}`}>

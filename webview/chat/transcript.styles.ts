@@ -102,6 +102,9 @@ export const transcriptStyles = css`
   .fold:hover {
     background: var(--tint);
   }
+  .thinking {
+    font-size: var(--small);
+  }
   .thinking mulligan-markdown {
     margin: 2px 4px 6px 10px;
     padding-left: 12px;

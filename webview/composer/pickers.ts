@@ -47,10 +47,23 @@ abstract class Picker extends PopupButton {
       .detail {
         display: block;
       }
-      .heading {
-        margin-top: 4px;
-        padding: 6px 6px 2px;
+      /* Stays in view below a long list of models. */
+      .efforts {
+        position: sticky;
+        bottom: -4px;
+        display: grid;
+        grid-template-columns: 1fr 1fr;
+        margin: 4px 0 -4px;
+        padding-bottom: 4px;
         border-top: 1px solid var(--border);
+        background: var(--vscode-editorWidget-background);
+      }
+      .popup:has(.efforts) > :first-child .option {
+        scroll-margin-bottom: 110px;
+      }
+      .heading {
+        grid-column: 1 / -1;
+        padding: 6px 6px 2px;
       }
       [name='warning'] {
         color: var(--vscode-notificationsWarningIcon-foreground);
@@ -132,7 +145,7 @@ export class ModelPicker extends Picker {
       ${
         efforts.length === 0
           ? nothing
-          : html`<div role="group" aria-label=${t('Effort')}>
+          : html`<div class="efforts" role="group" aria-label=${t('Effort')}>
               <div class="heading detail" aria-hidden="true">${t('Effort')}</div>
               ${this.option({ name: t('Default') }, status.effort === null, { effort: null })}
               ${efforts.map((effort) => this.option({ name: EFFORTS[effort] }, effort === status.effort, { effort }))}

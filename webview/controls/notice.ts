@@ -36,13 +36,21 @@ export function notice({ level, text, action }: Notice, trailing?: TemplateResul
 
 export const noticeStyles = css`
   .notice {
-    --accent: var(--vscode-notificationsInfoIcon-foreground);
+    --accent: var(--muted);
     display: flex;
     gap: 8px;
     padding: 6px 8px;
     border: 1px solid var(--vscode-contrastBorder, color-mix(in srgb, var(--accent) 35%, transparent));
     border-radius: var(--radius);
     background: color-mix(in srgb, var(--accent) 7%, transparent);
+  }
+  .notice.info:not(:has(vscode-button)) {
+    padding: 0 3px;
+    border-color: transparent;
+    background: none;
+    color: var(--muted);
+    font-size: var(--small);
+    gap: 6px;
   }
   .notice.warning {
     --accent: var(--vscode-notificationsWarningIcon-foreground);
@@ -53,6 +61,7 @@ export const noticeStyles = css`
   .notice > mulligan-icon {
     margin-top: 2px;
     color: var(--accent);
+    font-size: 14px;
   }
   .notice > .icon-button {
     margin: -2px -4px;

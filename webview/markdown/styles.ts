@@ -83,6 +83,7 @@ export const markdownStyles = css`
     padding: 3px 12px 3px 0;
     border-bottom: 1px solid var(--border);
     text-align: start;
+    vertical-align: top;
   }
   .center {
     text-align: center;
