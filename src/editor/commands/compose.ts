@@ -42,13 +42,15 @@ export async function addFiles(
   return compose(services, await Promise.all(uris.filter(isFile).map(pathAttachment)));
 }
 
-/** The terminal's selection can be had only through the clipboard. */
+/** The terminal's selection can be had only through the clipboard. With none, this adds the last command. */
 export async function addTerminalSelection(services: Services): Promise<void> {
   const { clipboard } = vscode.env;
   const copied = await clipboard.readText();
+  await clipboard.writeText('');
   await vscode.commands.executeCommand('workbench.action.terminal.copySelection');
   const text = await clipboard.readText();
   await clipboard.writeText(copied);
+  if (!text.trim()) return addTerminalCommand(services);
   return compose(services, [{ kind: 'text', label: t('Terminal selection'), text }]);
 }
 
