@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { say } from '../support/stand-in/index.ts';
+import { bash, edit, read, write } from '../support/steps.ts';
 import { useEditor } from '../webview/timeline/drive.ts';
 
 const ui = useEditor();
@@ -12,11 +13,10 @@ async function goWrong() {
   await ui.begin({
     'cart.js': 'const total = sum(items);\r\nexport default total;\r\n',
     'data/prices.csv': '\uFEFFname,price\ncafé,3\n',
-    'data/logo.png': Uint8Array.of(0x89, 0x50, 0, 0xff, 0xfe, 0),
+    'data/logo.png': Buffer.from('89504e470d0a1a0a0000000d4948445200000001000000010806000000', 'hex'),
     'data/load.sh': '#!/bin/sh\n',
   });
   fs.chmodSync(path.join(ui.folder, 'data/load.sh'), 0o755);
-  const { read, edit, write, bash } = ui.steps;
   const start = ui.tree();
   await ui.turn('Round the total', read('cart.js'), edit('cart.js', 'sum(items)', 'round(sum(items))'));
   const good = ui.tree();
@@ -161,7 +161,7 @@ test('rewinding to the first prompt gives the folder as it was, and the old tip 
   await ui.apply();
   expect(ui.tree()).toEqual(start);
   await expect.poll(() => ui.composer.inputValue()).toBe('Round the total');
-  await ui.turn('Start over', ui.steps.write('other.txt', 'Another way.\n'));
+  await ui.turn('Start over', write('other.txt', 'Another way.\n'));
 
   await ui.select('Write notes.md');
   await ui.press('After');

@@ -1,23 +1,7 @@
 // The words and glyphs for a checkpoint.
 import { t } from '@vscode/l10n';
 import type { ChangeSize, Point, TimelineNode } from '../../src/protocol/timeline.ts';
-
-const TOOL_GLYPHS = new Map([
-  ['Read', 'eye'],
-  ['Write', 'new-file'],
-  ['Edit', 'edit'],
-  ['MultiEdit', 'edit'],
-  ['NotebookEdit', 'notebook'],
-  ['Glob', 'search'],
-  ['Grep', 'search'],
-  ['Bash', 'terminal'],
-  ['WebFetch', 'globe'],
-  ['WebSearch', 'globe'],
-  ['Agent', 'hubot'],
-  ['TodoWrite', 'checklist'],
-  ['AskUserQuestion', 'question'],
-  ['Recall', 'history'],
-]);
+import { callTitle, toolLook } from '../chat/tool-names.ts';
 
 /** Each tone has its own colour and shape on the rail. */
 export type Tone = 'prompt' | 'change' | 'quiet' | 'failure' | 'manual' | 'restore' | 'summary' | 'outside';
@@ -37,13 +21,13 @@ export function lookOf(node: TimelineNode): Look {
       ? { tone: 'summary', glyph: 'fold', kind: t('Summary') }
       : { tone: 'restore', glyph: 'discard', kind: t('Rewind') };
   }
-  const glyph = node.test ? 'beaker' : (TOOL_GLYPHS.get(node.tool ?? '') ?? 'tools');
+  const glyph = node.test ? 'beaker' : toolLook(node.tool ?? '').glyph;
   if (node.failure) return { tone: 'failure', glyph, kind: t('Failed step') };
   return { tone: node.changes.files > 0 ? 'change' : 'quiet', glyph, kind: t('Step') };
 }
 
 export function titleOf({ tool, label }: TimelineNode): string {
-  return tool ? `${tool} ${label}`.trim() : label;
+  return tool ? callTitle({ tool, label }) : label;
 }
 
 export function outsideLook(): Look {

@@ -54,7 +54,7 @@ export class TimelineDetails extends LitElement {
 
   @property({ attribute: false }) subject!: Subject;
   @property({ attribute: false }) listener!: DetailsListener;
-  /** Changes whenever any checkpoint does. */
+  /** Changes when a range that ends now is worth fetching again. Each time costs a scan, so not at every step. */
   @property({ attribute: false }) revision: unknown;
   /** There is room to show every action. */
   @property({ attribute: false }) roomy = false;

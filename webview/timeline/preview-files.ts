@@ -174,7 +174,7 @@ export class PreviewFiles extends LitElement {
         ${fileButton(file, () => attempt(host.openPreviewDiff({ path: file.path })))}
       </div>
       <div class="about">
-        <span class="muted ellipsis" title=${file.by}>${file.by}</span>
+        <span class="muted ellipsis" title=${file.by}>${t('Changed by: {0}', file.by)}</span>
         ${why && html`<span>${why}</span>`} ${this.#renderChoices(file)}
       </div>
     </li>`;

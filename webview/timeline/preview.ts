@@ -68,6 +68,7 @@ export class RewindPreview extends LitElement {
         font-size: calc(var(--vscode-font-size) + 1px);
         font-weight: 600;
         overflow-wrap: anywhere;
+        text-wrap: pretty;
       }
       h2:focus-visible {
         outline: none;

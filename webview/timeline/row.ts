@@ -2,6 +2,7 @@
 import { t } from '@vscode/l10n';
 import { css, html, nothing, type TemplateResult } from 'lit';
 import type { TimelineNode } from '../../src/protocol/timeline.ts';
+import { toolLook } from '../chat/tool-names.ts';
 import { counts } from '../controls/counts.ts';
 import { formatCost, formatFullTime, formatTime } from '../controls/format.ts';
 import { icon } from '../controls/icon.ts';
@@ -10,6 +11,9 @@ import { mark, marks } from './marks.ts';
 import { rail } from './rail.ts';
 import { fateOf, type Reach } from './reach.ts';
 import type { Row, Turn } from './rows.ts';
+
+/** A column of fractions of a cent would hide the steps that cost something. */
+const LEAST_COST_SHOWN = 0.005;
 
 export interface RowContext {
   height: number;
@@ -43,7 +47,7 @@ export function rowContent(row: Row, { height, reach, activity }: RowContext): T
     <span class="body">
       <span class="line">
         <span class="label ellipsis" title=${titleOf(node)}
-          ><span class="muted">${node.tool}</span> ${node.label}</span
+          ><span class="muted">${node.tool && toolLook(node.tool).name}</span> ${node.label}</span
         >
         ${row.turn ? nothing : counts(node.changes)}
         ${row.turn?.steps ? html`<span class="twisty">${icon(row.turn.folded ? 'chevron-right' : 'chevron-down')}</span>` : nothing}
@@ -51,7 +55,9 @@ export function rowContent(row: Row, { height, reach, activity }: RowContext): T
       <span class="line meta">
         <span class="number">#${node.number}</span>
         <span class="marks">${marks(node)}${row.turn && turnMarks(row.turn)}</span>
-        <span class="cost">${node.cost ? formatCost(node.cost) : nothing}</span>
+        <span class="cost"
+          >${node.cost && node.cost >= LEAST_COST_SHOWN ? formatCost(node.cost) : nothing}</span
+        >
         <time title=${formatFullTime(node.time)}>${formatTime(node.time)}</time>
       </span>
       <span class="visually-hidden">${look.kind}. ${standing(node, reach)}</span>

@@ -244,7 +244,7 @@ export class Timeline extends LitElement {
         class="details"
         .listener=${this.#detailsListener}
         .subject=${subject}
-        .revision=${this.#model.all.nodes}
+        .revision=${status.activity === 'working' ? undefined : this.#model.all.nodes}
         .roomy=${this.wide}
       ></mulligan-timeline-details>`;
     }

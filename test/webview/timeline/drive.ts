@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { afterAll, afterEach, beforeAll, expect } from 'vitest';
 import { openEditor } from '../../support/editor/index.ts';
-import { call, say, startStandIn } from '../../support/stand-in/index.ts';
+import { say, startStandIn } from '../../support/stand-in/index.ts';
 import { walkTree } from '../../support/walk.ts';
 
 /** One editor for all tests of the file. A test fails if the API would have refused one of its requests. */
@@ -61,24 +61,14 @@ async function openDriver() {
     write,
     read: (name: string) => fs.readFileSync(at(name), 'utf8'),
     tree: () => walkTree(folder),
-    /** The title of the editor tab in front. */
-    activeTab: page.locator('.tab.active .label-name'),
     multiDiffFiles: async () =>
       (
         await page
-          .locator('.multiDiffEntry.active, .multiDiffEntry')
+          .locator(' .multiDiffEntry')
           .locator('.title.modified .label-name')
           .filter({ visible: true })
           .allTextContents()
       ).toSorted(),
-
-    steps: {
-      read: (name: string) => call('Read', { file_path: at(name) }),
-      write: (name: string, content: string) => call('Write', { file_path: at(name), content }),
-      edit: (name: string, from: string, to: string) =>
-        call('Edit', { file_path: at(name), old_string: from, new_string: to }),
-      bash: (command: string) => call('Bash', { command }),
-    },
 
     /** A new session in a folder that holds only these files. */
     async begin(files: Record<string, string | Uint8Array>) {
