@@ -22,7 +22,7 @@ await main(async () => {
   const node = await ensureNode();
   for (const name of chosen ? [chosen] : names) {
     console.log(`\n${name}`);
-    const flags = ['--experimental-strip-types', '--disable-warning=ExperimentalWarning', '--expose-gc'];
+    const flags = ['--disable-warning=ExperimentalWarning', '--expose-gc'];
     run(node, [...flags, join(FOLDER, name + SUFFIX), ...args], { env: withOnPath(node) });
   }
 });

@@ -6,7 +6,6 @@ import { cacheFolder } from './places.mjs';
 import { ScriptError, succeeds } from './run.mjs';
 
 const CODE_SERVER = 'code-server=4.114';
-const NODE_MAJOR = 22;
 const isWindows = process.platform === 'win32';
 
 /** The first candidate that is a program: a name on the PATH, or a full path. */
@@ -66,14 +65,14 @@ export async function ensureCodeServer() {
   return isInstalled() ? home : undefined;
 }
 
-/** A Node that has node:sqlite: code-server's, which its extension host runs on, or else this one. */
+/** A Node that has node:sqlite and runs TypeScript: code-server's, which its extension host runs on, or else this one. */
 export async function ensureNode(codeServer) {
   if (codeServer) return join(codeServer, 'bin/node');
-  if (process.getBuiltinModule?.('node:sqlite')) return process.execPath;
+  if (process.features.typescript && process.getBuiltinModule('node:sqlite')) return process.execPath;
   const fetched = await ensureCodeServer();
   if (fetched) return join(fetched, 'bin/node');
   throw new ScriptError(
-    `This needs Node ${NODE_MAJOR}.13 or later, or micromamba to fetch it with. This is Node ${process.versions.node}.`,
+    `This needs Node 22.18 or later, or micromamba to fetch it with. This is Node ${process.versions.node}.`,
   );
 }
 

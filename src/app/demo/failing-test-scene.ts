@@ -44,8 +44,11 @@ All those edits to src/score.js.
 **Next plan**
 againstPar counts the par of holes that were not played. Leave those holes out.`;
 
+const OPENING =
+  'I am about to get this wrong, and **Always allow** will save you some clicks. When Mulligan stops me and proposes a rewind, apply it, then tell me to go on. First, to see what fails.';
+
 export function* failingTestScene(hasLesson: boolean): Scene {
-  if (yield* testsPass('First, to see what fails.')) {
+  if (yield* testsPass(hasLesson ? 'This time I have a lesson to go on.' : OPENING)) {
     return 'All the tests pass, and that is the end of my script. The timeline still has every branch. For real work, open a folder of your own and set an API key.';
   }
   const source = yield* read('The tests are all about `score.js`.', SCORE);
@@ -75,7 +78,7 @@ function* proposeRewind(): Scene {
     reason: 'Every edit since then broke another test.',
     lesson: LESSON,
   });
-  return 'Apply the rewind, then send **Fix the failing test** again. Without the lesson I would only repeat myself.';
+  return 'Apply the rewind, then tell me to go on. Without the lesson I would only repeat myself.';
 }
 
 function* fixProperly(guesses: typeof WRONG_FIXES): Scene {
