@@ -6,7 +6,7 @@ import { FileIndex } from '../app/mentions/file-index.ts';
 import type { Attachment } from '../protocol/chat.ts';
 import { coalesced } from './events.ts';
 import { isFile, labelOf, realPathOf, workspaceRoots } from './paths.ts';
-import { allTabs, editedUri } from './tabs.ts';
+import { allTabs, editedUri, hasTab } from './tabs.ts';
 
 /** A longer selection is attached as its file. */
 const MAX_SELECTION = 100_000;
@@ -46,6 +46,7 @@ export class FrontEditor implements vscode.Disposable {
     this.#listeners = vscode.Disposable.from(
       vscode.window.onDidChangeActiveTextEditor(changed),
       vscode.window.onDidChangeVisibleTextEditors(changed),
+      vscode.window.tabGroups.onDidChangeTabs(changed),
       vscode.window.onDidChangeTextEditorSelection(
         ({ textEditor }) => textEditor === this.editor && changed(),
       ),
@@ -61,6 +62,7 @@ export class FrontEditor implements vscode.Disposable {
       (editor) =>
         editor &&
         visibleTextEditors.includes(editor) &&
+        hasTab(editor.document.uri) &&
         (isFile(editor.document.uri) || editor.document.isUntitled),
     ));
   }

@@ -83,8 +83,8 @@ export class ReviewMarks implements vscode.Disposable {
   async #lenses(document: vscode.TextDocument): Promise<vscode.CodeLens[]> {
     return (await this.#hunksOf(document)).flatMap((hunk) =>
       [
-        { title: `$(check) ${t('Keep')}`, command: 'mulligan.keepHunk' },
-        { title: `$(discard) ${t('Undo')}`, command: 'mulligan.undoHunk' },
+        { title: `$(check)\u00A0${t('Keep')}`, command: 'mulligan.keepHunk' },
+        { title: `$(discard)\u00A0${t('Undo')}`, command: 'mulligan.undoHunk' },
       ].map(
         (command) =>
           new vscode.CodeLens(rangeOf(document, hunk), { ...command, arguments: [document.uri, hunk.id] }),

@@ -130,7 +130,7 @@ test('unsaved text survives a rewind', async () => {
   await press('Apply');
   await expect.poll(() => disk('hidden.txt')).toBe('unsaved\ntyped one  \ntwo');
   await shown(/^two$/).waitFor();
-  await page.locator('.tab.dirty').waitFor({ state: 'detached' });
+  await expect.poll(() => page.locator('.tab.dirty').count()).toBe(0);
 });
 
 test('the model hears of the problem that its edit made, and not of an old one', async () => {
@@ -231,7 +231,7 @@ test('bisect names the step that broke a command', async () => {
   await editor.quickInput.getByPlaceholder('npm test').fill('test -f doomed.txt');
   await page.keyboard.press('Enter');
   await press('Apply');
-  await notified(/first fails at .*rm doomed\.txt/);
+  await panel.getByText(/first fails at .*rm doomed\.txt/).waitFor({ state: 'attached' });
   expect(existsSync(join(root, 'b.tmp'))).toBe(true);
 });
 
@@ -257,7 +257,7 @@ test('a session goes out to a file and comes back in', async () => {
 test('with no panel, the palette takes a checkpoint, rewinds and undoes, and Source Control follows', async () => {
   await editor.runCommand('Mulligan: New Session');
   await turn('Remove it', call('Bash', { command: 'rm typing.txt' }));
-  await editor.runCommand('View: Show Source Control');
+  await page.getByRole('tab', { name: /^Source Control/ }).click();
   await page.reload();
   await editor.ready();
   const deleted = page.locator('.scm-view .monaco-list-row', { hasText: 'typing.txt' });

@@ -13,7 +13,10 @@ import { lineCounts, plain } from './text.ts';
 const LISTED = 12;
 
 /** Does something that may open a preview, and sees that preview through to Apply or Cancel. */
-export async function throughPreview({ live }: Services, start: (app: App) => Promise<void>): Promise<void> {
+export async function throughPreview(
+  { live, panels }: Services,
+  start: (app: App) => Promise<void>,
+): Promise<void> {
   const app = await live.get();
   const earlier = live.preview?.id;
   // The app tells the outcome in the transcript, which may not be on show.
@@ -30,7 +33,7 @@ export async function throughPreview({ live }: Services, start: (app: App) => Pr
   } finally {
     listener.dispose();
   }
-  if (outcome) notify(outcome);
+  if (outcome && (outcome.level !== 'info' || !panels.isSeen)) notify(outcome);
 }
 
 function notify({ level, text }: Notice): void {
@@ -100,6 +103,7 @@ async function chooseFiles(requests: AppRequests, preview: Preview): Promise<voi
   for (const [choice, some] of byChoice) {
     await requests.chooseFiles({ paths: some.map(({ file }) => file.path), choice });
   }
+  if (changed.length > 0) await requests.openPreviewDiff({});
 }
 
 function actionOf(file: PreviewFile): string {

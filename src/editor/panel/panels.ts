@@ -33,6 +33,10 @@ export class Panels {
     this.#options = options;
   }
 
+  get isSeen(): boolean {
+    return [...this.#pages.values()].some(({ owner, connection }) => owner.visible && connection.ready);
+  }
+
   attachView(view: vscode.WebviewView): void {
     this.#view = view;
     this.#attach('side', view, () => view.show());
@@ -87,7 +91,7 @@ export class Panels {
   showWaiting(count: number): void {
     this.#waiting = count;
     if (!this.#view) return;
-    const seen = [...this.#pages.values()].some((page) => page.owner.visible);
+    const seen = this.isSeen;
     // VS Code leaves the old badge up when it is given undefined.
     this.#view.badge = {
       value: seen ? 0 : count,
@@ -107,6 +111,7 @@ export class Panels {
       onReady: () => {
         connection.send(this.#options.greeting());
         this.#deliverHeld();
+        this.showWaiting(this.#waiting);
       },
       onError: this.#options.onError,
     });
