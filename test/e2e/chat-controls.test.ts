@@ -218,7 +218,11 @@ test.each(THEMES)(
       expect(await page.getByRole('log').evaluate(overflows)).toBe(false);
       expect(await page.locator('body').evaluate(overflows)).toBe(false);
     };
-    const answers = { slashCommands: () => [{ name: 'compact', hint: '[focus]', description: 'Summarize' }] };
+    const answers = {
+      listModels: () => [{ id: 'claude-sonnet-5-6', name: 'Sonnet', efforts: ['low', 'high'] }],
+      listSessions: () => [{ id: 'session', title: 'Fix the cart', updated: 0, activity: 'waiting' }],
+      slashCommands: () => [{ name: 'compact', hint: '[focus]', description: 'Summarize' }],
+    };
     await load(SAMPLE_STATUS, SAMPLE_ITEMS, { theme, width: 260, height: 1800, answers });
     await page.getByText('2 files').click();
     for (const [id, ask] of Object.entries(SAMPLE_ASKS)) {
@@ -229,7 +233,13 @@ test.each(THEMES)(
     await panel.composer.fill('/c');
     await page.getByRole('option').waitFor();
     await check();
-    await page.getByRole('button', { name: /^Permission mode/ }).click();
-    await check();
+    for (const name of [/^Permission mode/, /^Model/, /^Usage/]) {
+      await page.getByRole('button', { name }).press('Enter');
+      await page.getByRole('button', { name, expanded: true }).waitFor();
+      await check();
+    }
+    await button('Sessions').click();
+    await button('Delete').click();
+    expect(await panel.violations()).toEqual([]);
   },
 );

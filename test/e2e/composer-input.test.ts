@@ -69,6 +69,16 @@ describe('sending', () => {
     await typed().toBe('second');
   });
 
+  test('a prompt that is handed back before its sending is confirmed is not lost', async () => {
+    const accepted = Promise.withResolvers();
+    await load({ send: () => accepted.promise });
+    await composer.pressSequentially('Fix it\n');
+    await panel.update({ type: 'compose', draft: draft('Fix it') });
+    accepted.resolve();
+    await panel.settle();
+    await typed().toBe('Fix it');
+  });
+
   test('text from the host joins what was typed, and all of it survives a reload', async () => {
     await load();
     await composer.fill('Mine');
@@ -164,7 +174,7 @@ describe('attachments', () => {
     await sent().toEqual([draft('one', selection), draft('two')]);
   });
 
-  test('a large pasted image is scaled to fit, whatever its name claims', async () => {
+  test('a large pasted image is scaled to fit, whatever its name claims, and survives a reload', async () => {
     await load();
     await composer.evaluate(async (field) => {
       const canvas = new OffscreenCanvas(4000, 1000);
@@ -174,6 +184,8 @@ describe('attachments', () => {
       field.dispatchEvent(new ClipboardEvent('paste', { clipboardData }));
     });
     await page.getByRole('button', { name: 'Remove shot.jpg' }).waitFor();
+    await expect.poll(() => page.evaluate(() => sessionStorage.state)).toContain('shot.jpg');
+    await panel.reload();
     await composer.press('Enter');
     await sent().toHaveLength(1);
     const [{ mediaType, data }] = panel.calls('send')[0].attachments;

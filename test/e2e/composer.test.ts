@@ -42,6 +42,15 @@ test('a draft with a mention survives a reload of the window, and the model gets
   await typed().toBe('');
 });
 
+test('a draft survives when the browser reloads the page right after the typing', async () => {
+  await composer.fill('Just typed');
+  await editor.page.reload();
+  await editor.ready();
+  await editor.showPanel();
+  expect(await composer.inputValue()).toBe('Just typed');
+  await composer.fill('');
+});
+
 test('the up arrow recalls the last prompt', async () => {
   await composer.press('ArrowUp');
   await typed().toBe('Explain @src/cart.js');

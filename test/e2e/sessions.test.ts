@@ -3,10 +3,14 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { openEditor } from '../support/editor/index.ts';
 import { call, pauseAt, say, startStandIn } from '../support/stand-in/index.ts';
 
+const TITLES = { 'Say hello': 'A greeting', 'Take your time': 'A long job', 'Make a file': 'A new file' };
 let api, editor, panel, rows;
 
 beforeAll(async () => {
   api = await startStandIn();
+  api.respondToSmallWith(({ text }) =>
+    say(Object.entries(TITLES).find(([prompt]) => text.includes(prompt))[1]),
+  );
   editor = await openEditor({ files: { 'a.txt': 'a\n' }, env: { ANTHROPIC_BASE_URL: api.url } });
   panel = editor.panel;
   rows = panel.getByRole('list', { name: 'Sessions' }).getByRole('listitem');
@@ -18,12 +22,11 @@ const row = (title) => rows.filter({ hasText: title });
 const titles = () =>
   expect.poll(async () => (await rows.allInnerTexts()).map((text) => text.trim().split('\n')[0]));
 
-async function startSession(title, prompt) {
-  api.respondToSmallWith(say(title));
+async function startSession(prompt) {
   await button('New session').click();
   await panel.getByText('What shall we work on?').waitFor();
   await editor.send(prompt);
-  await panel.getByRole('heading', { name: title }).waitFor();
+  await panel.getByRole('heading', { name: prompt }).waitFor();
 }
 
 test('without a key the prompt is kept, and it can be sent once the key is set', async () => {
@@ -39,7 +42,6 @@ test('without a key the prompt is kept, and it can be sent once the key is set',
   await editor.page.keyboard.press('Enter');
   await panel.getByText('What shall we work on?').waitFor();
   expect(await panel.getByRole('alert').count()).toBe(0);
-  api.respondToSmallWith(say('A greeting'));
   api.reply(say('Hello there.'));
   await editor.composer.press('Enter');
   await panel.getByRole('log').getByText('Hello there.').waitFor();
@@ -49,16 +51,16 @@ test('without a key the prompt is kept, and it can be sent once the key is set',
 test('sessions run side by side, and each shows whether it works, waits or is done', async () => {
   const gate = pauseAt('message_delta');
   api.reply([say('Slowly does it.'), gate]);
-  await startSession('A long job', 'Take your time');
+  await startSession('Take your time');
   await gate.reached;
   api.reply(call('Bash', { command: 'touch b.txt' }));
-  await startSession('A new file', 'Make a file');
+  await startSession('Make a file');
   await button('Allow once').waitFor();
 
   await button('Sessions').click();
   await row('A greeting').getByText('Done').waitFor();
-  await row('A long job').getByText('Working').waitFor();
-  await row('A new file').getByText('Waiting for you').waitFor();
+  await row('Take your time').getByText('Working').waitFor();
+  await row('Make a file').getByText('Waiting for you').waitFor();
   await editor.screenshot('sessions-list', 'panel');
   gate.release();
   await row('A long job').getByText('Done').waitFor();
@@ -67,9 +69,9 @@ test('sessions run side by side, and each shows whether it works, waits or is do
   await panel.getByRole('log').getByText('Slowly does it.').waitFor();
   expect(await button('Allow once').count()).toBe(0);
   await button('Sessions').click();
-  await panel.getByRole('button', { name: /^A new file/ }).click();
+  await panel.getByRole('button', { name: /^Make a file/ }).click();
   await button('Deny').click();
-  await button('Stop').waitFor({ state: 'detached' });
+  await panel.getByRole('heading', { name: 'A new file' }).waitFor();
 });
 
 test('the search finds a session by a word of its prompt', async () => {

@@ -8,10 +8,12 @@ export const transcriptStyles = css`
   }
   .scroller {
     position: relative;
+    border-bottom: 1px solid var(--border);
     overflow: hidden auto;
     scrollbar-width: thin;
   }
   .following {
+    border-color: transparent;
     overflow-anchor: none;
   }
   .rows {

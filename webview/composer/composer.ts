@@ -39,7 +39,9 @@ export class Composer extends LitElement {
     viewRequests.follow(this, (view) => view === 'chat' && requestAnimationFrame(() => this.field.focus()));
     updates.follow(this, (update) => {
       if (update.type === 'activeEditor') this.activeEditor = update.attachment;
-      if (update.type === 'compose') this.#draft.add(update.draft);
+      // A prompt that is handed back must not be mistaken for the one that is just leaving the box.
+      if (update.type === 'compose')
+        void Promise.resolve(this.#sending).then(() => this.#draft.add(update.draft));
     });
     // A drop anywhere in the panel attaches, rather than opening the file in its place.
     window.addEventListener('dragover', (event) => this.#onDrag(event));

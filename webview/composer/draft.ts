@@ -1,23 +1,16 @@
-// The message being written. VS Code keeps it across reloads.
+// The message being written.
 import type { ReactiveControllerHost } from 'lit';
 import type { Attachment, Draft } from '../../src/protocol/chat.ts';
-import { vscode } from '../host.ts';
-
-/** The whole draft is saved at once, so with images in it that waits for a pause in the typing. */
-const PAUSE_MS = 300;
+import { loadDraft, saveDraft } from './saved-draft.ts';
 
 export class DraftStore {
   text: string;
   attachments: Attachment[];
   readonly #element: ReactiveControllerHost;
-  #saving?: number;
 
   constructor(element: ReactiveControllerHost) {
     this.#element = element;
-    ({ text: this.text, attachments: this.attachments } = vscode.getState()?.draft ?? {
-      text: '',
-      attachments: [],
-    });
+    ({ text: this.text, attachments: this.attachments } = loadDraft());
   }
 
   get empty(): boolean {
@@ -27,10 +20,7 @@ export class DraftStore {
   set({ text = this.text, attachments = this.attachments }: Partial<Draft>): void {
     [this.text, this.attachments] = [text, attachments];
     this.#element.requestUpdate();
-    const save = () => vscode.setState({ draft: { text, attachments } });
-    clearTimeout(this.#saving);
-    if (attachments.some(({ kind }) => kind === 'image')) this.#saving = setTimeout(save, PAUSE_MS);
-    else save();
+    saveDraft({ text, attachments });
   }
 
   /** Adds to what is there, leaving out what is there already. */
