@@ -1,6 +1,7 @@
 // Joins the parts of the editor layer, once something needs them.
 import * as vscode from 'vscode';
 import { messageOf, UserError } from '../platform/errors.ts';
+import { contentHash } from '../platform/hash.ts';
 import type { Update } from '../protocol/state.ts';
 import { FrontEditor, Mentions } from './attachments.ts';
 import { COMMANDS } from './commands/index.ts';
@@ -47,6 +48,7 @@ export class Mulligan implements Services {
     });
     this.panels = new Panels({
       extensionUri: context.extensionUri,
+      workspaceId: context.storageUri && contentHash(context.storageUri.toString()),
       answer: async (name: RequestName, input) => {
         const handlers = name in ownRequests ? ownRequests : (await this.live.get()).requests;
         return Reflect.apply(Reflect.get(handlers, name), handlers, [input]);

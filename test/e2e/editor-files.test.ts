@@ -198,9 +198,9 @@ test("a file's history shows each change, and one hunk can be restored from its 
 test('a stored UTF-16 file reads as text in the diff of all changes', async () => {
   await turn('Edit the wide file', read('wide.txt'), edit('wide.txt', 'before', 'after'));
   await editor.runCommand('Mulligan: Show All Changes in This Session');
-  await editor.runCommand('View: Close Other Editors in Group');
   await shown(/宽字符\sbefore/).waitFor();
   await editor.screenshot('editor-all-changes');
+  await editor.runCommand('View: Close All Editors');
 });
 
 test("a conflict is the user's choice, and Cancel writes nothing", async () => {
@@ -275,11 +275,13 @@ test('with no panel, the palette takes a checkpoint, rewinds and undoes, and Sou
   await dialog().getByText('typing.txt: create').waitFor();
   await editor.screenshot('editor-rewind-dialog');
   await press('Apply');
+  await notified('Rewound to');
   await deleted.waitFor({ state: 'detached' });
   expect(disk('typing.txt')).toBe('');
 
   await editor.runCommand('Mulligan: Undo Rewind');
   await press('Apply');
+  await notified('Undid rewind');
   await deleted.waitFor();
   expect(existsSync(join(root, 'typing.txt'))).toBe(false);
   expect(await page.locator('iframe.webview').count()).toBe(0);

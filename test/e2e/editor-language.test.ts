@@ -1,24 +1,15 @@
-import { mkdtempSync, writeFileSync } from 'node:fs';
-import { homedir } from 'node:os';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { openEditor } from '../support/editor/index.ts';
 import { call, say, startStandIn } from '../support/stand-in/index.ts';
 
 /** Makes the editor accept zh-cn. It translates nothing, so the editor's own words stay English. */
-function languagePack() {
-  const folder = mkdtempSync(join(homedir(), 'language-'));
-  const translations = [{ id: 'vscode', path: './main.i18n.json' }];
-  const manifest = {
-    publisher: 'test',
-    name: 'language-pack',
-    version: '1.0.0',
-    engines: { vscode: '^1.109.0' },
-    contributes: { localizations: [{ languageId: 'zh-cn', languageName: 'Chinese', translations }] },
-  };
-  writeFileSync(join(folder, 'package.json'), JSON.stringify(manifest));
-  writeFileSync(join(folder, 'main.i18n.json'), JSON.stringify({ contents: {} }));
-  return folder;
+function registerLanguagePack(profile) {
+  const vscode = join(profile, 'empty.i18n.json');
+  writeFileSync(vscode, JSON.stringify({ contents: {} }));
+  const pack = { hash: 'empty', extensions: [], translations: { vscode } };
+  writeFileSync(join(profile, 'languagepacks.json'), JSON.stringify({ 'zh-cn': pack }));
 }
 
 test('the panel, the commands and the messages are in Simplified Chinese', async ({ onTestFinished }) => {
@@ -28,10 +19,12 @@ test('the panel, the commands and the messages are in Simplified Chinese', async
     files: { '说明.txt': '你好\n' },
     env: { ANTHROPIC_BASE_URL: api.url, ANTHROPIC_API_KEY: api.apiKey },
     locale: 'zh-cn',
-    extensions: [languagePack()],
     showPanel: false,
   });
   const { page, panel } = editor;
+  registerLanguagePack(editor.profile);
+  await page.reload();
+  await editor.ready();
   await editor.runCommand('Mulligan: 聚焦消息输入框');
   expect(await panel.locator('html').getAttribute('lang')).toBe('zh-cn');
 

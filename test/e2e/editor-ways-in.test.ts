@@ -220,7 +220,7 @@ test('the panel works in an editor tab, and files open beside it', async () => {
   await tab.getByLabel('Message', { exact: true }).fill('Hello');
   await page.keyboard.press('Enter');
   await panel.getByText('From the tab').waitFor();
-  await tab.getByText('notes/fresh.md').last().click();
+  await tab.getByRole('link', { name: 'notes/fresh.md' }).click();
   await page.locator('.tab.active', { hasText: 'fresh.md' }).waitFor();
   expect(await page.locator('.tab.active', { hasText: 'Mulligan' }).count()).toBe(1);
   await editor.screenshot('editor-tab');

@@ -57,7 +57,8 @@ test('once the folder is trusted, its settings are put to the user with no reloa
     .first()
     .click();
   await page.getByText(/^You trust this/).waitFor();
-  await editor.runCommand('View: Close All Editors');
+  await page.getByText(/^You trust this/).click();
+  await page.keyboard.press('Escape');
   api.clear();
   api.reply(call('Bash', { command: 'touch three' }), say('Touched it.'));
   await editor.send('Touch one file');

@@ -21,5 +21,8 @@ export async function offerAdoption(app: App): Promise<void> {
   if (answer === undefined) return;
   if (answer !== adopt) return app.adopt();
   const picked = others.length === 0 ? first : await vscode.window.showQuickPick(items, { title: adopt });
-  if (picked) await app.adopt(picked.directory);
+  if (!picked) return;
+  await app.adopt(picked.directory);
+  const [latest] = await app.requests.listSessions({ query: '' });
+  if (latest) await app.requests.openSession({ id: latest.id });
 }

@@ -108,7 +108,7 @@ async function chooseFiles(requests: AppRequests, preview: Preview): Promise<voi
 
 function actionOf(file: PreviewFile): string {
   const action = { create: t('create'), change: t('change'), delete: t('delete') }[file.action];
-  return file.type === 'text' ? `${action} ${lineCounts(file)}` : action;
+  return `${action} ${lineCounts(file)}`.trim();
 }
 
 function summaryOf({ warnings, files, leftAlone, conversation }: Preview): string {

@@ -38,7 +38,7 @@ async function pickNode(requests: AppRequests, before?: number): Promise<Timelin
 function itemOf(node: TimelineNode) {
   const label = node.name ?? [node.tool, node.label].filter(Boolean).join(' ');
   const notes = [
-    node.changes.files > 0 && lineCounts(node.changes),
+    lineCounts(node.changes),
     node.failure,
     !node.onBranch && t('another branch'),
     when(node.time),

@@ -17,7 +17,7 @@ export function when(time: number): string {
 }
 
 export function lineCounts({ added, removed }: { added: number; removed: number }): string {
-  return `+${added} −${removed}`;
+  return [added > 0 && `+${added}`, removed > 0 && `−${removed}`].filter(Boolean).join(' ');
 }
 
 export function inform(text: string): void {

@@ -8,6 +8,9 @@ import { uriOf, uriResolver } from '../paths.ts';
 import { allTabs, editedUri } from '../tabs.ts';
 import { ConflictDocuments, TextDocuments } from './scratch.ts';
 
+/** The multi-file diff loads every document at once, and thousands keep the editor busy for many seconds. */
+const MAX_FILES = 200;
+
 export interface DiffsOptions {
   readContent(hash: string): Promise<Uint8Array>;
   /** The multi-file diff always takes the focus. This hands it back to a panel that asked for the diff. */
@@ -43,11 +46,13 @@ export class Diffs implements vscode.Disposable {
 
   async showDiffs(title: string, diffs: FileDiff[]): Promise<void> {
     const resolve = uriResolver();
-    const resources = diffs.map((diff) => {
+    const resources = diffs.slice(0, MAX_FILES).map((diff) => {
       const file = resolve(diff.path);
       return [file, this.#uriOf(file, diff.before), this.#uriOf(file, diff.after)];
     });
-    await vscode.commands.executeCommand('vscode.changes', title, resources);
+    const label =
+      diffs.length > MAX_FILES ? `${title}: ${t('first {0} of {1}', MAX_FILES, diffs.length)}` : title;
+    await vscode.commands.executeCommand('vscode.changes', label, resources);
     this.#options.returnFocus();
   }
 

@@ -9,6 +9,7 @@ import { pageHtml } from './html.ts';
 
 export interface PanelsOptions extends Pick<ConnectionOptions, 'answer' | 'onError'> {
   extensionUri: vscode.Uri;
+  workspaceId: string | undefined;
   /** What a page needs besides the app's state. */
   greeting(): Update;
 }
@@ -127,7 +128,12 @@ export class Panels {
     const address = (file: string) => webview.asWebviewUri(vscode.Uri.joinPath(dist, file)).toString();
     webview.options = { enableScripts: true, localResourceRoots: [dist] };
     webview.html = pageHtml({
-      boot: { layout, language: vscode.env.language, translations: vscode.l10n.bundle },
+      boot: {
+        layout,
+        language: vscode.env.language,
+        translations: vscode.l10n.bundle,
+        workspaceId: this.#options.workspaceId,
+      },
       script: address('webview.js'),
       stylesheet: address('webview.css'),
       origin: webview.cspSource,
