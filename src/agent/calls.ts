@@ -4,9 +4,10 @@ import { z } from 'zod';
 import { untilAborted } from '../platform/abort.ts';
 import { messageOf } from '../platform/errors.ts';
 import type { ToolStatus } from '../protocol/chat.ts';
-import { type PreparedCall, type Tool, type ToolContext, ToolError, type ToolOutput } from '../tools/tool.ts';
+import { AGENT_TOOL } from '../tools/agent.ts';
+import { type Tool, ToolError, type ToolOutput } from '../tools/tool.ts';
 
-const MAX_PARALLEL = 10;
+const MAX_PARALLEL = 8;
 const MAX_TRANSIENT_RETRIES = 2;
 
 /** The call may not run. The message is for the model. */
@@ -27,15 +28,15 @@ export interface Outcome {
 
 /** What stands around one call: permission, the checkpoint, the card. */
 export interface CallScope {
-  context: ToolContext;
-  /** Runs the prepared call if it is permitted, and throws a DeniedError if not. */
-  run(prepared: PreparedCall): Promise<ToolOutput>;
+  /** Runs the call if it is permitted, and throws a DeniedError if not. */
+  run(tool: Tool): Promise<ToolOutput>;
   /** Called in the order of the calls. */
   finish(outcome: Outcome): Promise<void>;
 }
 
 export interface CallRunner {
-  tools: ReadonlyMap<string, Tool>;
+  resolve(block: ToolUseBlockParam): { tool: Tool; input: unknown } | undefined;
+  toolNames: readonly string[];
   roots: readonly string[];
   signal: AbortSignal;
   open(call: Call): CallScope;
@@ -54,55 +55,61 @@ export async function runCalls(
       const scope = runner.open(each.call);
       return { scope, outcome: outcomeOf(each, scope, runner.signal) };
     });
-    for (const { scope, outcome } of started) await scope.finish(await outcome);
+    try {
+      for (const { scope, outcome } of started) await scope.finish(await outcome);
+    } finally {
+      await Promise.all(started.map(({ outcome }) => outcome));
+    }
   }
 }
 
+/** Reads run beside reads, and subagents beside subagents. All else runs alone. */
 function batches(calls: readonly Checked[]): Checked[][] {
+  const groupOf = ({ call, readOnly }: Checked) =>
+    readOnly ? 'read' : call.name === AGENT_TOOL ? 'agent' : undefined;
   const all: Checked[][] = [];
   for (const call of calls) {
     const last = all.at(-1);
-    if (call.readOnly && last?.[0]?.readOnly && last.length < MAX_PARALLEL) last.push(call);
+    const joins =
+      last?.[0] && groupOf(call) && groupOf(call) === groupOf(last[0]) && last.length < MAX_PARALLEL;
+    if (joins) last.push(call);
     else all.push([call]);
   }
   return all;
 }
 
-async function check(
-  block: ToolUseBlockParam,
-  isCut: boolean,
-  { tools, roots }: CallRunner,
-): Promise<Checked> {
+export function parseInput(tool: Tool, input: unknown): Call['input'] {
+  const parsed = tool.input.safeParse(input);
+  if (parsed.success) return parsed.data as Call['input'];
+  throw new ToolError(
+    'badParameters',
+    `The input does not fit ${tool.name}. Correct it and call again.\n${z.prettifyError(parsed.error)}`,
+  );
+}
+
+async function check(block: ToolUseBlockParam, isCut: boolean, runner: CallRunner): Promise<Checked> {
   const call: Call = {
     id: block.id,
     name: block.name,
     input: Object(block.input) as Call['input'],
     label: '',
   };
-  const refused = (message: string) => ({
-    call,
-    readOnly: false,
-    problem: new ToolError('badParameters', message),
-  });
-  if (isCut)
-    return refused(
-      'This call was cut off by the output limit, so it did not run. Send it again in smaller pieces.',
-    );
-  const tool = tools.get(block.name);
-  if (!tool)
-    return refused(`There is no tool named ${block.name}. The tools are: ${[...tools.keys()].join(', ')}.`);
-  const parsed = tool.input.safeParse(block.input);
-  if (!parsed.success) {
-    return refused(
-      `The input does not fit ${tool.name}. Correct it and call again.\n${z.prettifyError(parsed.error)}`,
-    );
-  }
-  call.input = parsed.data as Call['input'];
   try {
-    call.label = tool.label(call.input, roots);
+    if (isCut)
+      throw new Error(
+        'This call was cut off by the output limit, so it did not run. Send it again in smaller pieces.',
+      );
+    const { tool, input } = runner.resolve(block) ?? {};
+    if (!tool)
+      throw new Error(
+        `You have no tool named ${block.name}. Your tools are: ${runner.toolNames.join(', ')}.`,
+      );
+    call.name = tool.name;
+    call.input = parseInput(tool, input);
+    call.label = tool.label(call.input, runner.roots);
     return { call, tool, readOnly: await tool.isReadOnly(call.input) };
   } catch (error) {
-    return refused(messageOf(error));
+    return { call, readOnly: false, problem: new ToolError('badParameters', messageOf(error)) };
   }
 }
 
@@ -112,9 +119,7 @@ async function outcomeOf(checked: Checked, scope: CallScope, signal: AbortSignal
   for (let retries = 0; ; retries++) {
     try {
       if ('problem' in checked) throw checked.problem;
-      const running = checked.tool
-        .prepare(checked.call.input, scope.context)
-        .then((prepared) => scope.run(prepared));
+      const running = scope.run(checked.tool);
       // A call that may write is waited for, so that its checkpoint holds all that it did.
       const output = await (checked.readOnly ? untilAborted(running, signal) : running);
       if (output.background) return { status: 'background', output };

@@ -1,4 +1,6 @@
 // What the editor sees of the app. `createApp(host)` in app.ts makes one.
+import type { Hook } from '../customize/hooks/config.ts';
+import type { Attachment } from '../protocol/chat.ts';
 import type { AppRequests } from '../protocol/requests.ts';
 import type { Update } from '../protocol/state.ts';
 import type { FileDiff } from './host.ts';
@@ -28,6 +30,10 @@ export interface App {
   onUpdate(listener: (update: Update) => void): () => void;
   /** Call when the API key, the settings or the workspace's trust have changed. */
   refresh(): Promise<void>;
+  /** Another extension's hook. Gives the function that removes it. */
+  addHook(hook: Hook): () => void;
+  /** MCP resources that `@query` could mean. */
+  suggestResources(query: string): Attachment[];
   noteEditorSave(path: string): void;
   readContent(hash: string): Promise<Uint8Array>;
 

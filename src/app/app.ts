@@ -1,5 +1,7 @@
 // The app as the editor and the command line see it. It starts on first use: settings, log, store.
+import { setTimeout } from 'node:timers/promises';
 import { t } from '@vscode/l10n';
+import type { Hook } from '../customize/hooks/config.ts';
 import { messageOf, UserError } from '../platform/errors.ts';
 import type { AppRequests } from '../protocol/requests.ts';
 import type { PanelState, Update } from '../protocol/state.ts';
@@ -7,6 +9,7 @@ import { adoptStore, declineAdoption } from '../store/registry.ts';
 import type { App } from './api.ts';
 import { blame, fileHistory } from './changes/history.ts';
 import { FileHunks, presentBytes } from './changes/hunks.ts';
+import { suggestResources } from './customize/mcp.ts';
 import type { Host } from './host.ts';
 import { ANSWERS } from './requests.ts';
 import { PendingPreview } from './rewind/preview.ts';
@@ -30,6 +33,7 @@ class Mulligan implements App {
   #starting?: Promise<Sessions>;
   #sessions?: Sessions;
   #hasScanned = false;
+  readonly #callbackHooks = new Set<Hook>();
 
   constructor(host: Host) {
     this.#host = host;
@@ -49,13 +53,22 @@ class Mulligan implements App {
     else this.#feed.reset(await this.#state());
   }
 
+  addHook(hook: Hook): () => void {
+    this.#callbackHooks.add(hook);
+    return () => this.#callbackHooks.delete(hook);
+  }
+
+  suggestResources(query: string) {
+    return this.#sessions ? suggestResources(this.#sessions.workspace, query) : [];
+  }
+
   noteEditorSave(path: string): void {
     const workspace = this.#sessions?.workspace;
     if (!workspace?.preferences['checkpoints.enabled']) return;
     workspace
       .withStore((store) => store.noteEditorSave(path))
       .catch((error: unknown) => workspace.report(error));
-    this.#sessions?.shown.review.refreshSoon(path);
+    this.#sessions?.main.review.refreshSoon(path);
   }
 
   async readContent(hash: string): Promise<Uint8Array> {
@@ -126,6 +139,12 @@ class Mulligan implements App {
   async idle(): Promise<void> {
     const session = await this.#shown();
     await session.idle();
+    // A subagent in the background wakes the session with its answer.
+    while (session.subagents.running.size > 0 || session.isBusy) {
+      await Promise.all([...session.subagents.running.values()].map((child) => child.idle()));
+      await setTimeout(10);
+      await session.idle();
+    }
     await session.checkpointer.settled();
   }
 
@@ -133,17 +152,17 @@ class Mulligan implements App {
     const sessions = await this.#starting?.catch(() => undefined);
     [this.#starting, this.#sessions, this.#hasScanned] = [undefined, undefined, false];
     if (!sessions) return;
-    const { workspace, shown } = sessions;
+    const { workspace, main } = sessions;
     if (this.#host.editor) workspace.cancelScans();
     // Without an editor no panel ever opens, so a command that added to the history is the time for it.
-    else if (shown.checkpointer.hasRecorded)
+    else if (main.checkpointer.hasRecorded)
       await workspace.tidy().catch((error: unknown) => workspace.report(error));
     await sessions.close();
     await workspace.close();
   }
 
   async #shown(): Promise<Session> {
-    return (await this.#start()).shown;
+    return (await this.#start()).main;
   }
 
   /** A start that fails has changed nothing, and the next request tries again. */
@@ -155,7 +174,7 @@ class Mulligan implements App {
   }
 
   async #open(): Promise<Sessions> {
-    const workspace = await Workspace.open(this.#host);
+    const workspace = await Workspace.open(this.#host, this.#callbackHooks);
     const feed = this.#feed;
     const sessions: Sessions = new Sessions(workspace, {
       update: (update) => feed.send(update),
@@ -190,6 +209,7 @@ class Mulligan implements App {
           .then(() => workspace.tidy())
           .catch((error: unknown) => workspace.report(error));
       }
+      if (this.#host.editor) workspace.startServers();
       this.#measureWindow();
       return stateOf(sessions);
     } catch (error) {

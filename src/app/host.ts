@@ -1,4 +1,5 @@
 // What the app needs from the editor or the command line.
+import type { Secrets } from '../customize/mcp/host.ts';
 import type { Model } from '../model/model.ts';
 import type { Buffers } from '../tools/tool.ts';
 
@@ -43,6 +44,9 @@ export interface Host {
   preferences?(): Record<string, unknown>;
   /** From SecretStorage. The app falls back on the environment. */
   apiKey?(): Promise<string | undefined>;
+  /** For signing in to MCP servers. */
+  secrets?: Secrets;
+  openBrowser?: (url: string) => PromiseLike<unknown>;
   /** `approved` also accepts whatever the repository's settings ask for. */
   trust(): 'untrusted' | 'trusted' | 'approved';
   /** For commands. The app removes the API key. */

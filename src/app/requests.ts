@@ -3,8 +3,10 @@ import { t } from '@vscode/l10n';
 import { UserError } from '../platform/errors.ts';
 import type { AppRequests } from '../protocol/requests.ts';
 import { listSessions } from '../session/catalog.ts';
+import { restoreFromAgent } from './agents/restores.ts';
 import { compare, openDiff } from './changes/diffs.ts';
 import { patchOf } from './changes/patch.ts';
+import { configureWithHooks } from './customize/lifecycle.ts';
 import { bisectIntent } from './rewind/bisect.ts';
 import { PendingPreview } from './rewind/preview.ts';
 import { requestRewind, whenStill } from './rewind/rewinds.ts';
@@ -38,8 +40,8 @@ export const ANSWERS: Answers = {
     if (shown.isBusy) await shown.stop();
     else workspace.cancelScans();
   },
-  retry: ({ shown }) => startTurn(shown),
-  answer: ({ shown }, { id, reply }) => shown.asks.answer(id, reply),
+  retry: ({ main }) => startTurn(main),
+  answer: ({ main }, { id, reply }) => main.asks.answer(id, reply),
   unqueue({ shown }, { id }) {
     const draft = shown.queue.find((queued) => queued.id === id)?.draft;
     shown.queue = shown.queue.filter((queued) => queued.id !== id);
@@ -50,41 +52,51 @@ export const ANSWERS: Answers = {
     const result = shown.conversation.branch.entries.findLast(
       (entry) => entry.type === 'result' && callItemId(entry.toolUseId) === id,
     );
-    if (result?.type === 'result' && result.backgroundId)
-      await shown.toolbox.stopCommand(result.backgroundId);
+    if (result?.type !== 'result') return;
+    if (result.agent) await shown.subagents.running.get(result.stepId ?? '')?.stop();
+    else if (result.backgroundId) await shown.toolbox.stopCommand(result.backgroundId);
   },
   async promptHistory({ workspace }) {
     const prompts = (await listSessions(workspace.directory)).flatMap((session) => session.prompts);
     const newestFirst = prompts.toSorted((a, b) => a.time - b.time).toReversed();
     return [...new Set(newestFirst.map(({ text }) => text))].slice(0, PROMPTS_RECALLED);
   },
-  slashCommands: () => slashCommands().map(({ name, hint, description }) => ({ name, hint, description })),
+  slashCommands: ({ workspace }) =>
+    slashCommands(workspace).map(({ name, hint, description }) => ({ name, hint, description })),
 
   listModels: async ({ workspace }) =>
     (await (await workspace.model()).list()).map(({ id, name, efforts }) => ({ id, name, efforts })),
-  configure: ({ shown }, options) => shown.configure(options),
+  configure: ({ main }, options) => configureWithHooks(main, options),
 
   listSessions: (sessions, { query }) => sessions.list(query),
   newSession: (sessions) => sessions.create(),
   openSession: (sessions, { id }) => sessions.open(id),
   renameSession: (sessions, { id, title }) => sessions.rename(id, title),
   deleteSession: (sessions, { id }) => sessions.delete(id),
-  forkSession: (sessions, point) => sessions.fork(point),
+  forkSession(sessions, point) {
+    sessions.mainOnShow();
+    return sessions.fork(point);
+  },
+  openAgent: (sessions, { id }) => sessions.showAgent(id),
+  stopAgent: ({ main }, { id }) =>
+    main.subagents.descendants.find((child) => child.delegation?.stepId === id)?.stop(),
 
   changedFiles: async ({ shown }, range) =>
     (await compare(shown, range)).changes.map((change) => changedFile(shown, change)),
   openDiff: ({ shown }, { range, path }) => openDiff(shown, range, path),
   patch: async ({ shown, workspace }, range) => patchOf(workspace, (await compare(shown, range)).changes),
-  takeCheckpoint: ({ shown }, { name }) => takeCheckpoint(shown, name),
-  nameCheckpoint: ({ shown }, { number, name }) => nameCheckpoint(shown, number, name),
-  async bisect({ shown }, { command }) {
+  takeCheckpoint: (sessions, { name }) => takeCheckpoint(sessions.mainOnShow(), name),
+  nameCheckpoint: (sessions, { number, name }) => nameCheckpoint(sessions.mainOnShow(), number, name),
+  async bisect(sessions, { command }) {
+    const shown = sessions.mainOnShow();
     if (shown.workspace.host.trust() === 'untrusted')
       throw new UserError(t('Bisect runs a command, so the workspace must be trusted first.'));
     await (await whenStill(shown, () => PendingPreview.plan(shown, bisectIntent(shown, command)))).show();
   },
-  keep: ({ shown }, { paths }) => shown.review.keep(paths),
+  keep: ({ main }, { paths }) => main.review.keep(paths),
 
-  rewind: ({ shown }, request) => requestRewind(shown, request),
+  rewind: (sessions, request) =>
+    sessions.shown.delegation ? restoreFromAgent(sessions, request) : requestRewind(sessions.main, request),
   chooseFiles: (sessions, { paths, choice }) => previewOf(sessions).choose(paths, choice),
   openPreviewDiff: (sessions, { path }) => previewOf(sessions).openDiff(path),
   editConflict: (sessions, { path }) => previewOf(sessions).editConflict(path),

@@ -2,8 +2,11 @@
 import { realpath } from 'node:fs/promises';
 import { t } from '@vscode/l10n';
 import { z } from 'zod';
+import type { Hook } from '../customize/hooks/config.ts';
+import { McpServers } from '../customize/mcp/servers.ts';
 import { Preferences } from '../customize/preferences.ts';
 import { loadSettings, type Settings } from '../customize/settings.ts';
+import { NO_TRACES, startTraces } from '../customize/traces/traces.ts';
 import type { Model } from '../model/model.ts';
 import { createPolicy, type Policy } from '../permissions/policy.ts';
 import { messageOf, UserError } from '../platform/errors.ts';
@@ -13,6 +16,7 @@ import type { Capture, Limits, Store } from '../store/api.ts';
 import { pruneIfDue } from '../store/housekeeping.ts';
 import { openStore } from '../store/open.ts';
 import { locateStore } from '../store/registry.ts';
+import { FileLocks } from './file-locks.ts';
 import type { Host } from './host.ts';
 
 const SECRET_VARIABLE = /^ANTHROPIC_(API_KEY|AUTH_TOKEN|CUSTOM_HEADERS)$/i;
@@ -43,6 +47,12 @@ export class Workspace {
   /** The first snapshot, or another scan that takes a while. */
   progress: Progress | null = null;
   onChange?: () => void;
+  readonly mcp: McpServers;
+  traces = NO_TRACES;
+  /** Hooks that other extensions have added. */
+  readonly callbackHooks: ReadonlySet<Hook>;
+  readonly fileLocks = new FileLocks();
+  #tracesEndpoint = '';
   /** The version of the project's settings that the user has said no to. */
   declinedSettings?: string;
   #instructionProblems: string[] = [];
@@ -53,13 +63,21 @@ export class Workspace {
   #scans = new AbortController();
   #client?: { identity: string; model: Promise<Model> };
 
-  private constructor(host: Host, roots: Workspace['roots'], location: Workspace['location']) {
+  private constructor(
+    host: Host,
+    roots: Workspace['roots'],
+    location: Workspace['location'],
+    callbackHooks: ReadonlySet<Hook>,
+  ) {
     this.host = host;
     this.roots = roots;
     this.location = location;
+    this.callbackHooks = callbackHooks;
+    const { secrets, openBrowser } = host;
+    this.mcp = new McpServers({ roots, secrets, openBrowser, environment: () => this.environment() });
   }
 
-  static async open(host: Host): Promise<Workspace> {
+  static async open(host: Host, callbackHooks: ReadonlySet<Hook>): Promise<Workspace> {
     const [first, ...others] = await startupStep(t('the workspace'), () =>
       Promise.all(host.roots.map((root) => realpath(root))),
     );
@@ -69,7 +87,7 @@ export class Workspace {
     const location = await startupStep(t('the list of stores'), () =>
       locateStore({ roots: [...roots], ...host.storage }),
     );
-    const workspace = new Workspace(host, roots, location);
+    const workspace = new Workspace(host, roots, location, callbackHooks);
     await workspace.reloadSettings();
     return workspace;
   }
@@ -135,6 +153,7 @@ export class Workspace {
         apiKey: storedKey || process.env['ANTHROPIC_API_KEY'],
       };
     });
+    await startupStep(t('the settings'), () => this.#updateTraces());
     const limits = limitsOf(this.preferences);
     if (previous && JSON.stringify(limitsOf(previous.preferences)) !== JSON.stringify(limits)) {
       this.#store?.then((store) => store.setLimits(limits)).catch((error: unknown) => this.report(error));
@@ -160,7 +179,12 @@ export class Workspace {
       );
       this.#client = { identity, model };
     }
-    return this.#client.model;
+    return this.traces.model(await this.#client.model);
+  }
+
+  /** Starts the MCP servers that may run, in the background. Listing and rewinding have no need of them. */
+  startServers(): void {
+    this.mcp.configure(this.settings.mcpServers, this.settings.heldMcpServers);
   }
 
   /** For child processes. */
@@ -227,7 +251,17 @@ export class Workspace {
 
   async close(): Promise<void> {
     this.cancelScans();
+    await Promise.all([this.mcp.close(), this.traces.close()]);
     await this.#store?.then((store) => store.close()).catch((error: unknown) => this.report(error));
+  }
+
+  async #updateTraces(): Promise<void> {
+    const endpoint = this.preferences['traces.endpoint'] || process.env['MULLIGAN_TRACES_ENDPOINT'] || '';
+    if (endpoint === this.#tracesEndpoint) return;
+    const previous = this.traces;
+    this.traces = await startTraces(endpoint, (message) => this.host.log('warn', message));
+    this.#tracesEndpoint = endpoint;
+    void previous.close();
   }
 
   async #openStore(): Promise<Store> {

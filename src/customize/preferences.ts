@@ -13,6 +13,7 @@ export const Preferences = z.object({
   sessionBudget: z.number().min(0).default(0),
   permissionMode: z.enum(['', ...PermissionMode.options]).default(''),
   webSearch: z.boolean().default(true),
+  'traces.endpoint': z.string().default(''),
   'systemPrompt.override': z.string().default(''),
   'systemPrompt.custom': z.string().default(''),
   'systemPrompt.append': z.string().default(''),

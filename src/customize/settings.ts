@@ -2,6 +2,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { t } from '@vscode/l10n';
 import { z } from 'zod';
+import { contentHash } from '../platform/hash.ts';
 import type { PermissionMode } from '../protocol/interaction.ts';
 import { dataFolder } from '../store/registry.ts';
 import { loadAgents, type AgentDefinition } from './agents.ts';
@@ -46,6 +47,8 @@ export interface Settings extends Places {
   /** For child processes. */
   env: Record<string, string>;
   instructionExcludes: string[];
+  /** Changes when a settings file does. By path. */
+  fingerprints: Map<string, { source: string; hash: string }>;
   hooks: HookSettings;
   skills: Skill[];
   agents: AgentDefinition[];
@@ -113,6 +116,15 @@ export async function loadSettings(options: SettingsOptions): Promise<Settings> 
     defaultMode: defaultMode(sources),
     env: environment(sources),
     instructionExcludes: sources.list(['claudeMdExcludes'], Strings) ?? [],
+    fingerprints: new Map(
+      sources.sound.map((file) => [
+        file.path,
+        {
+          source: `${file.scope === 'managed' ? 'policy' : file.scope}_settings`,
+          hash: contentHash(JSON.stringify(file.raw([]) ?? {})),
+        },
+      ]),
+    ),
     brokenFiles: sources.files.filter((file) => file.broken).map((file) => file.path),
     awaitingApproval: sources.approvals.awaiting(),
     problems: [...new Set(problems)],

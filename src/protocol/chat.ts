@@ -14,6 +14,7 @@ export const Attachment = z.discriminatedUnion('kind', [
   }),
   /** Read from the editor when the message is sent. */
   z.object({ kind: z.enum(['problems', 'terminal']), label: z.string() }),
+  z.object({ kind: z.literal('resource'), label: z.string(), server: z.string(), uri: z.string() }),
   z.object({ kind: z.literal('text'), label: z.string(), text: z.string() }),
   z.object({
     kind: z.literal('image'),
@@ -40,6 +41,10 @@ export const Notice = z.object({
 });
 export type Notice = z.infer<typeof Notice>;
 
+/** A subagent, and the kind that it is of. */
+export const AgentRef = z.object({ id: z.string(), name: z.string() });
+export type AgentRef = z.infer<typeof AgentRef>;
+
 export const ToolStatus = z.enum(['waiting', 'running', 'background', 'done', 'failed', 'denied', 'stopped']);
 export type ToolStatus = z.infer<typeof ToolStatus>;
 
@@ -65,6 +70,7 @@ export const ChatItem = z.discriminatedUnion('kind', [
     command: z.string().optional(),
     path: z.string().optional(),
     diff: InlineDiff.optional(),
+    agent: AgentRef.optional(),
     checkpoint: z.number().optional(),
     added: z.number().optional(),
     removed: z.number().optional(),

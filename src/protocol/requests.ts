@@ -71,6 +71,9 @@ export const APP_REQUESTS = {
   renameSession: request(byId.extend({ title: z.string().min(1) })),
   deleteSession: request(byId),
   forkSession: request(Point),
+  /** Shows a subagent's own transcript and timeline in place of the session's; null goes back. */
+  openAgent: request(z.object({ id: z.string().nullable() })),
+  stopAgent: request(byId),
 
   changedFiles: request(Range, z.array(ChangedFile)),
   /** One file in the diff editor, or all in the multi-file diff. Focus stays in the panel. */
@@ -135,6 +138,8 @@ export interface PanelEvents {
 export interface Boot {
   layout: 'side' | 'tab';
   language: string;
+  /** Tells this workspace from others in the page's own storage. */
+  workspaceId?: string;
   /** VS Code's translation bundle, for any language but English. */
   translations?: Record<string, string>;
 }

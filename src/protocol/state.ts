@@ -1,6 +1,6 @@
 // What the host owns and the panel shows, and the changes that the host sends.
 import { z } from 'zod';
-import { Attachment, ChatItem, ChatPage, Draft, Notice } from './chat.ts';
+import { AgentRef, Attachment, ChatItem, ChatPage, Draft, Notice } from './chat.ts';
 import { Ask, Effort, PermissionMode, Todo } from './interaction.ts';
 import { ChangedFile, Preview, TimelineNode, TimelinePage } from './timeline.ts';
 import { RateLimit, Usage } from './usage.ts';
@@ -34,7 +34,12 @@ export const Status = z.object({
   elsewhere: z.object({ working: z.number(), waiting: z.number() }),
   progress: Progress.nullable(),
   retry: z.object({ attempt: z.number(), at: z.number(), reason: z.string() }).nullable(),
-  ask: z.object({ id: z.string(), ask: Ask }).nullable(),
+  /** `from` names the subagent that asks. */
+  ask: z.object({ id: z.string(), ask: Ask, from: z.string().optional() }).nullable(),
+  /** The subagents that are running. */
+  agents: z.array(AgentRef.extend({ label: z.string(), steps: z.number() })),
+  /** Set while a subagent is on show in place of the session. */
+  viewing: AgentRef.extend({ label: z.string() }).nullable(),
   /** Messages that wait for the next gap between tool calls. */
   queue: z.array(z.object({ id: z.string(), text: z.string() })),
   todos: z.array(Todo),

@@ -1,5 +1,6 @@
 // Checkpoints, and the preview that every restore goes through.
 import { z } from 'zod';
+import { AgentRef } from './chat.ts';
 
 export const RewindMode = z.enum(['both', 'conversation', 'code', 'summarize', 'summarizeBefore']);
 export type RewindMode = z.infer<typeof RewindMode>;
@@ -36,6 +37,7 @@ export const TimelineNode = z.object({
   name: z.string().optional(),
   tool: z.string().optional(),
   toolUseId: z.string().optional(),
+  agent: AgentRef.optional(),
   /** What the step, or the rewind, changed. */
   changes: ChangeSize,
   /** Changes by the user or other programs that were first seen at this checkpoint. */

@@ -8,7 +8,8 @@ function callsOf(reply: RecordOf<'reply'>): ToolUseBlockParam[] {
 
 function isForModel(entry: Entry): boolean {
   if (entry.type === 'notice') return entry.forModel !== undefined;
-  return ['prompt', 'result', 'summary', 'lesson'].includes(entry.type);
+  if (entry.type === 'result') return !entry.unasked;
+  return ['prompt', 'summary', 'lesson'].includes(entry.type);
 }
 
 /** One path from the start of the tree, with what follows from it. Adding an entry costs the same at any length. */
@@ -57,8 +58,12 @@ export class Branch {
   /** Where the entries that the model still reads in full begin. */
   get contextStart(): number {
     if (!this.compaction) return 0;
-    const kept = this.indexOf(this.compaction.keepFrom);
-    return kept === -1 ? this.indexOf(this.compaction.id) : kept;
+    const { id, keepFrom } = this.compaction;
+    if (keepFrom !== null && this.has(keepFrom)) return this.indexOf(keepFrom);
+    // The line of the first kept entry may be lost.
+    let start = this.indexOf(id);
+    while ((this.entries[start - 1]?.id ?? 0) > (keepFrom ?? Infinity)) start--;
+    return start;
   }
 
   add(entry: Entry): void {
@@ -101,9 +106,15 @@ export class Branch {
       case 'notice':
         if (entry.told) {
           const instructions = { ...this.told.instructions, ...entry.told.instructions };
-          this.told = { ...this.told, ...entry.told, instructions };
+          this.told = {
+            ...this.told,
+            ...entry.told,
+            instructions,
+            lists: { ...this.told.lists, ...entry.told.lists },
+          };
         }
         break;
+      default:
     }
     if (!('state' in entry) || !entry.state) return;
     this.cwd = entry.state.cwd ?? this.cwd;

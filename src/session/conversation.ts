@@ -1,7 +1,7 @@
 import { t } from '@vscode/l10n';
 import { UserError } from '../platform/errors.ts';
 import type { TimelineNode } from '../protocol/timeline.ts';
-import { addUsage, NO_USAGE } from '../protocol/usage.ts';
+import { addUsage, NO_USAGE, type Usage } from '../protocol/usage.ts';
 import { Branch } from './branch.ts';
 import {
   type Entry,
@@ -34,6 +34,8 @@ export class Conversation {
   header?: RecordOf<'session'>;
   options: Options = {};
   usage = NO_USAGE;
+  /** What the calls with a known price have cost. */
+  knownCost = 0;
   /** In the order of their numbers. */
   readonly checkpoints: Checkpoint[] = [];
   lastRewind?: Checkpoint;
@@ -91,8 +93,14 @@ export class Conversation {
     );
   }
 
+  isInherited(entry: Entry): boolean {
+    return entry.id <= (this.header?.agent?.inheritedUpTo ?? 0);
+  }
+
+  /** For a subagent's step, the checkpoint of the call that started it. */
   checkpointOfStep(stepId: string): Checkpoint | undefined {
-    return this.#byStep.get(stepId);
+    const cut = stepId.lastIndexOf('/');
+    return this.#byStep.get(stepId) ?? (cut === -1 ? undefined : this.checkpointOfStep(stepId.slice(0, cut)));
   }
 
   /** Hears of each record that this process adds. */
@@ -134,7 +142,7 @@ export class Conversation {
     const previous = entry.parent === null ? undefined : this.#checkpointAt.get(entry.parent);
     this.#checkpointAt.set(entry.id, this.#addCheckpoint(entry, previous) ?? previous);
     if (entry.type === 'reply') {
-      this.usage = addUsage(this.usage, entry.usage);
+      this.#spend(entry.usage);
       const prompt = this.find(previous?.turn);
       const { cost } = entry.usage;
       if (prompt) prompt.cost = cost === null || prompt.cost === null ? null : (prompt.cost ?? 0) + cost;
@@ -143,7 +151,8 @@ export class Conversation {
   }
 
   #addCheckpoint(entry: Entry, previous: Checkpoint | undefined): Checkpoint | undefined {
-    if (!('mark' in entry) || !entry.mark || entry.mark.number <= this.#lastNumber) return undefined;
+    if (!('mark' in entry) || !entry.mark || entry.mark.number <= this.#lastNumber || this.isInherited(entry))
+      return undefined;
     const { number } = entry.mark;
     const turn = entry.type === 'prompt' ? number : (previous?.turn ?? null);
     const checkpoint: Checkpoint = { number, entry, parent: previous?.number ?? null, turn };
@@ -160,6 +169,11 @@ export class Conversation {
     this.#byNumber.set(number, checkpoint);
     this.checkpoints.push(checkpoint);
     return checkpoint;
+  }
+
+  #spend(usage: Usage): void {
+    this.usage = addUsage(this.usage, usage);
+    this.knownCost += usage.cost ?? 0;
   }
 
   #moveHead(id: number | null): void {
@@ -210,7 +224,7 @@ export class Conversation {
         break;
       }
       case 'spent':
-        this.usage = addUsage(this.usage, note.usage);
+        this.#spend(note.usage);
         break;
       case 'reviewed':
       case 'keptHunk':

@@ -37,6 +37,8 @@ const Told = z.object({
   date: z.string().optional(),
   /** The hash of each instructions file, by path. */
   instructions: z.record(z.string(), z.string()).optional(),
+  /** The hash of the latest list of each kind: skills, agents, MCP servers. */
+  lists: z.record(z.string(), z.string()).optional(),
 });
 export type Told = z.infer<typeof Told>;
 
@@ -107,6 +109,10 @@ const ENTRIES = [
     content: z.array(Block),
     /** The step in the store, if the call could write. */
     stepId: z.string().optional(),
+    /** The kind of subagent that the call started. Its log is named after `stepId`. */
+    agent: z.string().optional(),
+    /** No call asked for it: a hook or a skill changed files by itself. The model does not read it. */
+    unasked: z.boolean().optional(),
     summary: z.string().optional(),
     command: z.string().optional(),
     path: z.string().optional(),
@@ -176,6 +182,8 @@ const NOTES = [
     created: z.number(),
     /** For a fork: the sessions whose changes, up to a position, count as its own. */
     inherits: z.array(z.object({ id: z.string(), upTo: Position })).optional(),
+    /** For a subagent. Entries up to `inheritedUpTo` are its parent's, there only for the model to read. */
+    agent: z.object({ name: z.string(), label: z.string(), inheritedUpTo: Id.optional() }).optional(),
   }),
   /** Adds to what is known of a checkpoint. It follows its entry, as the scan overlaps the next request. */
   note('checkpoint', {

@@ -47,9 +47,9 @@ export function createSkillTool(options: SkillToolOptions): Tool<z.infer<typeof 
       if (!skill.modelInvocable)
         throw new ToolError('badParameters', `Only the user can start this skill, by typing /${name}.`);
       return {
-        // Its commands are judged one by one when they run.
+        // Its commands are judged and checkpointed one by one when they run.
         access: { kind: 'named', specifier: `${name} ${args}`.trim(), readOnly: true },
-        writes: skill.mayRunCommands ? 'anything' : 'nothing',
+        writes: 'nothing',
         run: async () => ({ content: await options.use(skill, args, context) }),
       };
     },

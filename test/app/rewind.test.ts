@@ -151,7 +151,7 @@ test.each(['both', 'code', 'conversation', 'summarize', 'summarizeBefore'])(
     expect(walkTree(p.root)).toEqual(end);
     const { text } = await nextRequest(p, again);
     expect(text).toMatch(/First answer[^]*Second answer/);
-    expect(text).not.toContain('mulligan-notice>\nThe ');
+    expect(text).not.toMatch(/The user (went back|restored)|summary/);
   },
 );
 

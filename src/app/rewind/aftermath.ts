@@ -67,6 +67,12 @@ export async function completeRewind(session: Session, rewind: Rewind, aftermath
     forUser: { level: 'info', text: `${rewind.label}. ${files}`, action: 'undoRewind' },
   });
   if (restored) session.review.afterRestore(restored, aftermath.target);
+  session.hooks.observe('PostRewind', {
+    mode: rewind.kind,
+    checkpoint: rewind.to,
+    files: restored?.written ?? [],
+  });
+  await session.hooks.catchUp(session.closed);
   await checkpointer.settled();
   session.reset();
   if (restored) await workspace.host.editor?.filesRestored(restored.written);

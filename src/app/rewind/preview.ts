@@ -169,11 +169,14 @@ export class PendingPreview {
       await session.checkpointer.settled();
       const kept = new Set([...this.#choices].flatMap(([path, choice]) => (choice === 'keep' ? [path] : [])));
       try {
-        await this.intent.carryOut((rewind) => this.#write(rewind), {
-          signal,
-          lesson: lesson?.trim() || undefined,
-          kept,
-        });
+        await this.intent.carryOut(
+          (rewind) => session.workspace.traces.span('rewind', rewind.kind, () => this.#write(rewind)),
+          {
+            signal,
+            lesson: lesson?.trim() || undefined,
+            kept,
+          },
+        );
       } finally {
         await this.close();
       }

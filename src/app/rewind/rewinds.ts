@@ -4,9 +4,10 @@ import { t } from '@vscode/l10n';
 import { summarizeAfter, summarizeBefore } from '../../agent/compaction.ts';
 import { UserError } from '../../platform/errors.ts';
 import { displayPath } from '../../platform/paths.ts';
-import type { Point, RewindRequest } from '../../protocol/timeline.ts';
+import type { RewindRequest } from '../../protocol/timeline.ts';
 import type { NewEntry, Rewind } from '../../session/records.ts';
-import type { RestoreRequest, RestoreScope, RestoreTarget } from '../../store/api.ts';
+import type { RestoreRequest, RestoreTarget } from '../../store/api.ts';
+import { defaultRestore } from '../agents/restores.ts';
 import { repair } from '../session/repair.ts';
 import type { Session } from '../session/session.ts';
 import { ModelCalls } from '../turn/model-calls.ts';
@@ -41,6 +42,14 @@ export async function requestRewind(
   if ('to' in request) session.conversation.checkpoint(request.to.number);
   if ('number' in request) session.conversation.checkpoint(request.number);
   const preview = await whenStill(session, async (signal) => {
+    const { blocked } = await session.hooks.run(
+      'PreRewind',
+      { mode: 'mode' in request ? request.mode : request.kind, request },
+      signal,
+    );
+    session.hooks.log();
+    if (blocked !== undefined) throw new UserError(t('A hook prevented the rewind: {0}', blocked));
+    await session.checkpointer.settled();
     const intent = await intentOf(session, request, signal);
     if (!intent) return undefined;
     const wantsLesson = request.kind === 'rewind' && request.lesson && request.mode !== 'code';
@@ -115,14 +124,13 @@ export function filesIntent(
 async function rewindTo(session: Session, request: RequestOf<'rewind'>): Promise<Intent | undefined> {
   const { to, mode } = request;
   const where = pointText(session, to);
-  const scope: RestoreScope = { kind: request.exact ? 'exact' : 'own' };
+  const restoreOf = (target: RestoreTarget): Intent['restore'] & {} =>
+    request.exact
+      ? { target, scope: { kind: 'exact' }, own: session.ownership }
+      : defaultRestore(session, to, target);
   if (mode === 'code') {
     const rewind = { kind: mode, label: t('Rewound the code to {0}', where), to: to.number };
-    return filesIntent(session, t('Rewind code to {0}', where), rewind, {
-      target: targetAt(session, to),
-      scope,
-      own: session.ownership,
-    });
+    return filesIntent(session, t('Rewind code to {0}', where), rewind, restoreOf(targetAt(session, to)));
   }
 
   const withCode = mode === 'both';
@@ -154,7 +162,7 @@ async function rewindTo(session: Session, request: RequestOf<'rewind'>): Promise
       'The conversation goes back to {0}. What came after stays on the timeline, as a branch.',
       where,
     ),
-    restore: withCode && target ? { target, scope, own: session.ownership } : undefined,
+    restore: withCode && target ? restoreOf(target) : undefined,
     async carryOut(write, { lesson }) {
       const restored = withCode ? await write(rewind) : undefined;
       if (restored || !withCode) await finish(restored?.stepId, restored, lesson);
@@ -173,7 +181,11 @@ async function summarize(
     throw new UserError(t('Checkpoint {0} is on another branch. Switch to it first.', to.number));
   // A reply is never parted from its results.
   let end = branch.indexOf(entry.id);
-  if (entry.type !== 'prompt') while (branch.entries[++end]?.type === 'result');
+  if (entry.type !== 'prompt') {
+    const rest = branch.entries.slice(end + 1);
+    const next = rest.findIndex(({ type }) => type === 'reply' || type === 'prompt');
+    end += 2 + rest.slice(0, next === -1 ? undefined : next).findLastIndex(({ type }) => type === 'result');
+  }
 
   const summary = await session.withProgress(t('Summarizing'), async () => {
     const summarizer = await new ModelCalls(session, signal).summarizer();
@@ -192,30 +204,44 @@ async function summarize(
   return undefined;
 }
 
-function restoreFiles(session: Session, { to, paths }: RequestOf<'files'>): Intent {
+/** `source` is the session, or the subagent, whose checkpoint is meant. */
+export function restoreFiles(source: Session, { to, paths }: RequestOf<'files'>): Intent {
+  const session = source.root;
   const what =
     paths.length === 1 ? displayPath(session.workspace.roots, paths[0]!) : t('{0} files', paths.length);
-  const where = pointText(session, to);
-  const rewind = { kind: 'file', label: t('Restored {0} to {1}', what, where), to: to.number } as const;
+  const where = pointText(source, to);
+  const rewind = {
+    kind: 'file',
+    label: t('Restored {0} to {1}', what, where),
+    to: source.delegation ? undefined : to.number,
+  } as const;
   const restore = {
-    target: targetAt(session, to),
+    target: targetAt(source, to),
     scope: { kind: 'files', paths },
     own: session.ownership,
   } as const;
   return filesIntent(session, t('Restore {0} to {1}', what, where), rewind, restore);
 }
 
-function revert(session: Session, number: number): Intent {
-  const { entry, files } = session.conversation.checkpoint(number);
+export function revert(source: Session, number: number): Intent {
+  const { entry, files } = source.conversation.checkpoint(number);
   if (entry.type !== 'result')
     throw new UserError(t('Checkpoint {0} is not a tool call. Only a step can be reverted.', number));
-  const target = targetAt(session, { number, before: true });
-  if (entry.stepId === undefined || !(files?.changes ?? files?.foundOthers ?? session.background.size)) {
+  const target = targetAt(source, { number, before: true });
+  const goesOn = entry.status === 'background' && files?.until === undefined;
+  if (entry.stepId === undefined || !(files?.changes ?? files?.foundOthers ?? goesOn)) {
     throw new UserError(t('Step {0} changed no files, so there is nothing to revert.', number));
   }
-  const rewind = { kind: 'revert', label: t('Reverted step {0}', number), to: number } as const;
-  const own = { ...session.ownership, stepIds: [entry.stepId] };
-  return filesIntent(session, t('Revert step {0}', number), rewind, { target, scope: { kind: 'own' }, own });
+  const step = source.delegation
+    ? t('step {0} of "{1}"', number, source.delegation.label)
+    : t('step {0}', number);
+  const rewind = {
+    kind: 'revert',
+    label: t('Reverted {0}', step),
+    to: source.delegation ? undefined : number,
+  } as const;
+  const own = { ...source.ownership, stepIds: [entry.stepId] };
+  return filesIntent(source.root, t('Revert {0}', step), rewind, { target, scope: { kind: 'own' }, own });
 }
 
 async function undo(session: Session): Promise<Intent | undefined> {

@@ -50,9 +50,11 @@ export class Checkpointer {
   }
 
   scanFor(number: number): void {
+    const { workspace } = this.#session;
+    const scanned = workspace.traces.span('checkpoint', 'scan', () => workspace.scan());
     this.record(
       number,
-      this.#session.workspace.scan().then((capture) => filesOf(capture, true)),
+      scanned.then((capture) => filesOf(capture, true)),
     );
   }
 
@@ -97,7 +99,8 @@ export class Checkpointer {
 
   async retain({ number, files, name }: Checkpoint): Promise<void> {
     const from = files?.from ?? files?.position;
-    if (from === undefined || files?.importId) return;
+    // A subagent's steps lie within its parent's, which is retained.
+    if (from === undefined || files?.importId || this.#session.delegation) return;
     const { id: sessionId, workspace } = this.#session;
     if (!this.#holdsFiles) await this.holdFiles();
     await workspace.withStore((store) =>
@@ -128,7 +131,9 @@ export class Checkpointer {
   isPruned({ number, files }: Checkpoint): boolean {
     const from = files?.from ?? files?.position;
     return (
-      from !== undefined && !files?.importId && (this.#pruned.has(number) || from < this.#oldestPosition)
+      from !== undefined &&
+      !files?.importId &&
+      (this.#pruned.has(number) || from < this.#session.root.checkpointer.#oldestPosition)
     );
   }
 

@@ -1,6 +1,9 @@
 // An open session: its log, the one piece of work that it may have in hand, and what the panel is told of both.
 import { t } from '@vscode/l10n';
+import { kindAllows, narrowerMode } from '../../agent/subagents.ts';
+import type { Settings } from '../../customize/settings.ts';
 import { DEFAULT_MODEL } from '../../model/model.ts';
+import { createPolicy, type Policy } from '../../permissions/policy.ts';
 import { UserError } from '../../platform/errors.ts';
 import type { Draft, Notice } from '../../protocol/chat.ts';
 import type { Ask, Effort, PermissionMode, Reply } from '../../protocol/interaction.ts';
@@ -11,7 +14,11 @@ import type { LogRecord, NewEntry, Options } from '../../session/records.ts';
 import type { SessionLog } from '../../session/session-log.ts';
 import type { Ownership } from '../../store/api.ts';
 import { createToolbox } from '../../tools/index.ts';
+import { type Delegation, Subagents } from '../agents/subagents.ts';
 import { Review } from '../changes/review.ts';
+import { observeRecord } from '../customize/events.ts';
+import { SessionHooks } from '../customize/hooks.ts';
+import { endSession } from '../customize/lifecycle.ts';
 import type { PendingPreview } from '../rewind/preview.ts';
 import { Recovery } from '../turn/recovery.ts';
 import { nodeOf } from '../view/timeline.ts';
@@ -28,7 +35,13 @@ export interface SessionListener {
   reset(session: Session): void;
 }
 
+/** How the last turn ended. */
+export type Ending = { kind: 'finished' } | { kind: 'stopped' } | { kind: 'halted'; reason: string };
+
+type Rules = { allow?: string[]; deny?: string[] };
+
 export class Session {
+  readonly delegation?: Delegation;
   readonly workspace: Workspace;
   readonly log: SessionLog;
   readonly conversation: Conversation;
@@ -36,12 +49,20 @@ export class Session {
   readonly checkpointer = new Checkpointer(this);
   readonly review = new Review(this);
   readonly recovery = new Recovery(this);
+  readonly hooks = new SessionHooks(this);
+  readonly subagents = new Subagents(this);
   readonly asks = new Asks(() => this.changed());
   readonly toolbox = createToolbox();
-  /** Background commands that have not been accounted for yet. */
+  /** Background commands and subagents that have not been accounted for yet. */
   readonly background = new Set<Promise<void>>();
   queue: { id: string; draft: Draft }[] = [];
   preview?: PendingPreview;
+  ending?: Ending;
+  /** A skill's choices, for the rest of the turn. */
+  overrides: { model?: string; effort?: Effort } = {};
+  /** The settings as they were at its last turn in this process. */
+  settingsSeen?: Settings['fingerprints'];
+  #turn?: { policy: Policy; addedRules: Rules[] };
   /** Figures that only the status shows. */
   live: Pick<Status, 'retry' | 'rateLimits'> & { progress: Progress | null; contextWindow?: number } = {
     retry: null,
@@ -60,7 +81,8 @@ export class Session {
   /** A mode given on the command line holds for that run alone, and one chosen in the editor only there. */
   #modeOfRun?: PermissionMode;
 
-  constructor(workspace: Workspace, log: SessionLog, listener: SessionListener) {
+  constructor(workspace: Workspace, log: SessionLog, listener: SessionListener, delegation?: Delegation) {
+    this.delegation = delegation;
     this.workspace = workspace;
     this.log = log;
     this.conversation = log.conversation;
@@ -74,6 +96,15 @@ export class Session {
     return this.log.id;
   }
 
+  /** The session that the user talks to. */
+  get root(): Session {
+    return this.delegation?.parent.root ?? this;
+  }
+
+  get depth(): number {
+    return this.delegation ? this.delegation.parent.depth + 1 : 0;
+  }
+
   get title(): string {
     const first = this.conversation.checkpoints.find(({ entry }) => entry.type === 'prompt')?.entry;
     return this.conversation.options.title ?? (first?.type === 'prompt' ? titleFromPrompt(first.text) : '');
@@ -82,15 +113,25 @@ export class Session {
   get model(): string {
     const { host, preferences } = this.workspace;
     if (host.demoModel) return t('Scripted demo');
-    return this.conversation.options.model ?? (preferences.model || DEFAULT_MODEL);
+    const delegated = this.delegation && (this.delegation.model ?? this.delegation.parent.model);
+    return (
+      this.overrides.model ??
+      delegated ??
+      this.conversation.options.model ??
+      (preferences.model || DEFAULT_MODEL)
+    );
   }
 
   get effort(): Effort | undefined {
+    if (this.overrides.effort) return this.overrides.effort;
+    if (this.delegation) return this.delegation.kind.effort ?? this.delegation.parent.effort;
     const { effort } = this.conversation.options;
     return (effort === undefined ? this.workspace.preferences.effort : effort) || undefined;
   }
 
   get mode(): PermissionMode {
+    if (this.delegation)
+      return narrowerMode(this.delegation.parent.mode, this.delegation.kind.permissionMode);
     const { preferences, settings, host } = this.workspace;
     const chosen = host.editor ? this.conversation.options.mode : this.#modeOfRun;
     const mode = chosen ?? (preferences.permissionMode || settings.defaultMode || 'default');
@@ -98,11 +139,47 @@ export class Session {
   }
 
   get cwd(): string {
-    return this.conversation.branch.cwd ?? this.workspace.roots[0];
+    return this.conversation.branch.cwd ?? this.delegation?.parent.cwd ?? this.workspace.roots[0];
   }
 
   get ownership(): Ownership {
-    return { sessions: [{ id: this.id }, ...(this.conversation.header?.inherits ?? [])] };
+    const { id, conversation } = this.root;
+    return { sessions: [{ id }, ...(conversation.header?.inherits ?? [])] };
+  }
+
+  get policy(): Policy {
+    return this.#turn?.policy ?? this.workspace.policy;
+  }
+
+  mayUse(tool: string): boolean {
+    const { delegation } = this;
+    return (
+      !this.policy.hides(tool) &&
+      (!delegation || (kindAllows(delegation.kind, tool) && delegation.parent.mayUse(tool)))
+    );
+  }
+
+  /** Gives the turn rules of its own, for a skill to add to. Gives the function that ends them. */
+  beginTurn(): () => void {
+    const { settings, roots, directory } = this.workspace;
+    const { parent, kind } = this.delegation ?? {};
+    this.#turn = { policy: createPolicy({ settings, roots, storeDirectory: directory }), addedRules: [] };
+    this.hooks.stopReason = undefined;
+    for (const rules of (parent && parent.#turn?.addedRules) ?? []) this.extendRules(rules);
+    if (kind?.disallowedTools) this.extendRules({ deny: kind.disallowedTools });
+    return () => {
+      this.#turn = undefined;
+      this.overrides = {};
+    };
+  }
+
+  extendRules(rules: Rules): void {
+    this.#turn?.policy.extend(rules);
+    this.#turn?.addedRules.push(rules);
+  }
+
+  child(log: SessionLog, delegation: Delegation): Session {
+    return new Session(this.workspace, log, this.#listener, delegation);
   }
 
   get isBusy(): boolean {
@@ -110,7 +187,7 @@ export class Session {
   }
 
   get activity(): Activity {
-    return this.asks.current ? 'waiting' : this.#work ? 'working' : 'idle';
+    return this.root.asks.current ? 'waiting' : this.#work ? 'working' : 'idle';
   }
 
   configure({ ...options }: Options): void {
@@ -153,7 +230,7 @@ export class Session {
   }
 
   async stopBackground(): Promise<void> {
-    await this.toolbox.stopBackground();
+    await Promise.all([this.toolbox.stopBackground(), this.subagents.stopAll()]);
     await Promise.all(this.background);
   }
 
@@ -161,10 +238,37 @@ export class Session {
     while (this.#work) await this.#work.done;
   }
 
+  /** Runs `next` once the work in hand is over, unless other work has begun by then. */
+  whenIdle(next: () => Promise<void>): void {
+    this.idle()
+      .then(() => (this.isBusy || this.closed.aborted ? undefined : next()))
+      .catch((error: unknown) => this.workspace.report(error));
+  }
+
+  /** Puts a message back in the composer. */
+  compose({ text, attachments }: Draft): void {
+    this.emit({ type: 'compose', draft: { text, attachments } });
+  }
+
+  /** Hands back the messages that the model never got. */
+  returnQueue(): void {
+    for (const { draft } of this.queue.splice(0)) this.compose(draft);
+    this.changed();
+  }
+
   /** Without an editor there is nobody to ask, and no reply. */
   async ask(ask: Ask, signal: AbortSignal): Promise<Reply | undefined> {
     this.checkpointer.timePasses();
-    return this.workspace.host.editor && this.asks.ask(ask, signal);
+    if (!this.workspace.host.editor) return undefined;
+    this.root.hooks.notify(
+      ask.kind === 'approval' ? 'permission_prompt' : 'elicitation_dialog',
+      t('Mulligan needs your answer.'),
+    );
+    return this.root.asks.ask(
+      ask,
+      signal,
+      this.delegation && `${this.delegation.kind.name}: ${this.delegation.label}`,
+    );
   }
 
   async confirm(
@@ -213,7 +317,7 @@ export class Session {
 
   reset(): void {
     this.transcript.dropUnlogged();
-    this.review.refreshSoon();
+    this.root.review.refreshSoon();
     this.#listener.reset(this);
   }
 
@@ -221,6 +325,8 @@ export class Session {
     this.#closing.abort();
     await this.stop();
     await this.stopBackground();
+    await endSession(this).catch((error: unknown) => this.workspace.report(error));
+    await this.hooks.dispose();
     await this.checkpointer.settled();
     await this.log.flushed();
   }
@@ -234,8 +340,9 @@ export class Session {
     if (checkpoint) this.emit({ type: 'node', node: nodeOf(this, checkpoint) });
     if (checkpoint && record.type === 'checkpoint' && record.files?.changes?.files) {
       this.transcript.change(checkpoint.entry);
-      this.review.refreshSoon();
+      this.root.review.refreshSoon();
     }
+    observeRecord(this, record);
     this.changed();
   }
 }

@@ -7,6 +7,7 @@ import type { Point } from '../../protocol/timeline.ts';
 import { listSessions, sessionIds } from '../../session/catalog.ts';
 import { SessionLog } from '../../session/session-log.ts';
 import { SessionBusyError } from '../../session/writer-lock.ts';
+import { agentLogsOf } from '../agents/subagents.ts';
 import { requestRewind } from '../rewind/rewinds.ts';
 import { startupStep, type Workspace } from '../workspace.ts';
 import { forkLog, importLog, newLog } from './copies.ts';
@@ -23,7 +24,9 @@ export interface ShownListener {
 
 export class Sessions {
   readonly workspace: Workspace;
-  #shown: Session;
+  #main: Session;
+  /** A subagent of the main session that is on show in its place. */
+  #agent?: Session;
   readonly #open = new Map<string, Session>();
   readonly #closing = new Set<Promise<void>>();
   readonly #listener: ShownListener;
@@ -37,29 +40,44 @@ export class Sessions {
     this.#listener = listener;
     this.#sessionListener = {
       changed: () => listener.changed(),
-      reset: (session) => session === this.#shown && listener.reset(),
+      reset: (session) => session === this.shown && listener.reset(),
       update: (session, update) => {
-        if (session === this.#shown) listener.update(update);
+        if (session === this.shown) listener.update(update);
         else if (update.type === 'compose')
           this.#heldDrafts.set(session.id, [...(this.#heldDrafts.get(session.id) ?? []), update]);
       },
     };
-    this.#shown = this.#add(newLog(workspace));
+    this.#main = this.#add(newLog(workspace));
+  }
+
+  get main(): Session {
+    return this.#main;
   }
 
   get shown(): Session {
-    return this.#shown;
+    return this.#agent ?? this.#main;
+  }
+
+  /** For what only the main session can do. */
+  mainOnShow(): Session {
+    if (this.#agent) throw new UserError(t('A subagent is on show. Go back to the session first.'));
+    return this.#main;
+  }
+
+  showAgent(stepId: string | null): void {
+    this.#agent = stepId === null ? undefined : this.#main.subagents.open(stepId);
+    this.#listener.reset();
   }
 
   get others(): Session[] {
-    return [...this.#open.values()].filter((session) => session !== this.#shown);
+    return [...this.#open.values()].filter((session) => session !== this.#main);
   }
 
   /** Shows the session that the window showed last, if it is still there. */
   async resume(): Promise<void> {
     const id = this.workspace.host.memory?.get(SHOWN_KEY);
     if (id && (await sessionIds(this.workspace.directory)).includes(id)) await this.open(id);
-    else this.#show(this.#shown);
+    else this.#show(this.#main);
   }
 
   async list(query: string): Promise<SessionSummary[]> {
@@ -84,7 +102,7 @@ export class Sessions {
   }
 
   async fork(point: Point): Promise<void> {
-    const session = await this.#load(await forkLog(this.#shown, point));
+    const session = await this.#load(await forkLog(this.#main, point));
     await Promise.all(
       session.conversation.checkpoints.map((checkpoint) =>
         session.checkpointer.retain(checkpoint).catch((error: unknown) => this.workspace.report(error)),
@@ -110,17 +128,18 @@ export class Sessions {
   async delete(id: string): Promise<void> {
     const session = this.#open.get(id);
     const log = session?.log ?? (await this.#read(id));
-    if (session === this.#shown) this.create();
+    if (session === this.#main) this.create();
     if (session) this.#close(session);
     await Promise.all(this.#closing);
     log.delete();
+    for (const agentLog of agentLogsOf(this.workspace.directory, log.conversation)) agentLog.delete();
     if (this.workspace.preferences['checkpoints.enabled'])
       await this.workspace.withStore((store) => store.forget(id));
   }
 
   /** Follows what another process writes to the session on show. */
   watchShown(): void {
-    const { log } = this.#shown;
+    const { log } = this.#main;
     if (this.#watcher || log.file.isEmpty || !this.workspace.host.editor) return;
     const report = (error: unknown) => this.workspace.report(error);
     const catchUp = () =>
@@ -169,7 +188,8 @@ export class Sessions {
   }
 
   #show(session: Session): void {
-    this.#shown = session;
+    this.#main = session;
+    this.#agent = undefined;
     session.log.catchUp();
     this.workspace.host.memory?.set(SHOWN_KEY, session.id);
     this.#watcher?.close();

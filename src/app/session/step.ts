@@ -5,6 +5,7 @@ import { DeniedError } from '../../agent/calls.ts';
 import { untilAborted } from '../../platform/abort.ts';
 import { messageOf } from '../../platform/errors.ts';
 import { displayPath } from '../../platform/paths.ts';
+import type { AgentRef } from '../../protocol/chat.ts';
 import type { Files } from '../../session/records.ts';
 import type { Capture, FileState, StepRef, StepScope } from '../../store/api.ts';
 import type { PreparedCall } from '../../tools/tool.ts';
@@ -23,23 +24,90 @@ export class Step {
   #scans = false;
   /** Why part of it cannot be rewound. */
   #problem?: string;
+  #unlock?: () => void;
+  /** The kind of subagent that works below this step, and where the journal stood when it began. */
+  #delegated?: { agent: string; start: Promise<Capture> };
+  readonly #onDelegate?: (agent: AgentRef) => void;
 
-  constructor(session: Session, toolUseId: string) {
+  constructor(session: Session, toolUseId: string, onDelegate?: (agent: AgentRef) => void) {
+    this.#onDelegate = onDelegate;
+    const below = session.delegation ? `${session.delegation.stepId}/` : '';
     this.#session = session;
     this.#toolUseId = toolUseId;
-    this.#ref = { sessionId: session.id, stepId: randomUUID() };
+    this.#ref = { sessionId: session.root.id, stepId: below + randomUUID() };
   }
 
   /** Absent while the store knows nothing of it. */
   get id(): string | undefined {
-    return this.#opening && this.#ref.stepId;
+    return (this.#opening ?? this.#delegated) && this.#ref.stepId;
+  }
+
+  get agent(): string | undefined {
+    return this.#delegated?.agent;
+  }
+
+  /** The files as they were before it first wrote. */
+  get start(): Files | undefined {
+    return this.#opening && filesOf(this.#opening, true);
+  }
+
+  /** Hands the step to a subagent, and gives the id that the subagent's steps lie below. It waits for nothing. */
+  delegate(agent: string): string {
+    const { workspace, conversation } = this.#session;
+    const { stepId } = this.#ref;
+    const start = workspace.withStore((store) => store.current());
+    this.#delegated = { agent, start };
+    this.#onDelegate?.({ id: stepId, name: agent });
+    start
+      .then(
+        ({ position }) =>
+          !this.#opening && !conversation.checkpointOfStep(stepId) && this.#noteBegun(position),
+      )
+      .catch((error: unknown) => workspace.report(error));
+    return stepId;
+  }
+
+  async around<Result>(
+    writes: PreparedCall['writes'],
+    signal: AbortSignal,
+    work: () => Promise<Result>,
+  ): Promise<Result> {
+    try {
+      await this.open(writes, signal);
+      return await work();
+    } finally {
+      this.close();
+    }
+  }
+
+  /** For a step that no call asked for. It gets a node only if it changed something. */
+  async logIfChanged(tool: string, label: string): Promise<void> {
+    const { conversation, checkpointer } = this.#session;
+    const stepId = this.id;
+    if (stepId === undefined) return;
+    const files = await this.files();
+    if (!files.changes && !files.foundOthers) return conversation.note({ type: 'ended', stepId });
+    const mark = checkpointer.mark();
+    conversation.append({
+      type: 'result',
+      mark,
+      toolUseId: this.#toolUseId,
+      tool,
+      label,
+      status: 'done',
+      content: [],
+      stepId,
+      unasked: true,
+    });
+    checkpointer.record(mark.number, Promise.resolve(files));
   }
 
   /** Call before writing. If the write could not be rewound, the user is asked first. */
   async open(writes: PreparedCall['writes'], signal: AbortSignal): Promise<void> {
-    const { workspace, checkpointer, conversation } = this.#session;
+    const { workspace, checkpointer } = this.#session;
     const shareScan = checkpointer.justScanned;
     checkpointer.timePasses();
+    if (Array.isArray(writes)) this.#unlock = await workspace.fileLocks.take(writes);
     if (writes === 'nothing' || !workspace.preferences['checkpoints.enabled']) return;
 
     const scope: StepScope =
@@ -59,8 +127,7 @@ export class Step {
     this.#scans = writes === 'anything';
     if (!this.#opening) {
       this.#opening = capture;
-      const work = { kind: 'call', toolUseId: this.#toolUseId } as const;
-      conversation.note({ type: 'begun', stepId: this.#ref.stepId, from: capture.position, work });
+      if (!this.#delegated) this.#noteBegun(capture.position);
     }
     const lost =
       writes === 'anything' ? undefined : capture.skipped.find(({ path }) => writes.includes(path));
@@ -73,6 +140,8 @@ export class Step {
 
   /** Call as soon as the writing is over. It does not wait for the scan. */
   close(): void {
+    this.#unlock?.();
+    this.#unlock = undefined;
     if (!this.#isOpen) return;
     this.#isOpen = false;
     const closing = this.#end();
@@ -82,9 +151,10 @@ export class Step {
     this.#session.checkpointer.justScanned = this.#scans;
   }
 
-  /** The checkpoint's files. A step that is still open, in the background, stands where it began. */
-  async files(): Promise<Files> {
+  /** The checkpoint's files. A step that goes on in the background stands where it began. */
+  async files(goesOn = false): Promise<Files> {
     const { workspace } = this.#session;
+    if (this.#delegated) return this.#delegatedFiles(this.#opening ?? (await this.#delegated.start), goesOn);
     if (!this.#opening) {
       if (this.#problem) return { problem: this.#problem };
       return filesOf(await workspace.withStore((store) => store.current()), false);
@@ -92,7 +162,7 @@ export class Step {
     const from = this.#opening.position;
     const closings = await Promise.all(this.#closings);
     const last = closings.at(-1);
-    if (!last) return { ...filesOf(this.#opening, true), from };
+    if (!last || goesOn) return { ...filesOf(this.#opening, true), from };
     const own = { sessions: [{ id: this.#ref.sessionId }], stepIds: [this.#ref.stepId] };
     const isFew = last.own.files > 0 && last.own.files <= PATHS_NAMED;
     const listed =
@@ -119,9 +189,30 @@ export class Step {
     };
   }
 
+  async #delegatedFiles(start: Capture, goesOn: boolean): Promise<Files> {
+    const from = start.position;
+    if (goesOn) return { ...filesOf(start, false), from };
+    const own = { sessions: [{ id: this.#ref.sessionId }], stepIds: [this.#ref.stepId] };
+    return this.#session.workspace.withStore(async (store) => {
+      const end = await store.current();
+      const changes = sizeOf(await store.changes({ from, to: end.position, own }));
+      return { ...filesOf(end, false), from, changes: changes.files > 0 ? changes : undefined };
+    });
+  }
+
+  #noteBegun(from: number): void {
+    const work = { kind: 'call', toolUseId: this.#toolUseId } as const;
+    this.#session.log.write((conversation) =>
+      conversation.note({ type: 'begun', stepId: this.#ref.stepId, from, work }),
+    );
+  }
+
   #end(): Promise<Capture> {
+    const { workspace } = this.#session;
     const time = Date.now();
-    return this.#session.workspace.withStore((store) => store.endStep(this.#ref, { time }));
+    return workspace.traces.span('checkpoint', this.#scans ? 'scan' : 'file', () =>
+      workspace.withStore((store) => store.endStep(this.#ref, { time })),
+    );
   }
 
   async #askToGoOn(problem: string, signal: AbortSignal): Promise<void> {

@@ -2,11 +2,15 @@
 import path from 'node:path';
 import { t } from '@vscode/l10n';
 import { BUNDLED_PROMPTS } from '../../agent/prompt/bundled.ts';
+import { modelNamed } from '../../agent/subagents.ts';
 import { UserError } from '../../platform/errors.ts';
 import { withRealParent } from '../../platform/paths.ts';
 import type { Draft } from '../../protocol/chat.ts';
 import { PermissionMode } from '../../protocol/interaction.ts';
 import { openDiff } from '../changes/diffs.ts';
+import { compactWithHooks, configureWithHooks } from '../customize/lifecycle.ts';
+import { mcpCommand } from '../customize/mcp.ts';
+import { memoryCommand } from '../customize/memory.ts';
 import { requestRewind } from '../rewind/rewinds.ts';
 import { exportSession } from '../session/copies.ts';
 import { takeCheckpoint } from '../session/manual.ts';
@@ -14,6 +18,8 @@ import type { Session } from '../session/session.ts';
 import type { Sessions } from '../session/sessions.ts';
 import { ModelCalls } from '../turn/model-calls.ts';
 import { sendMessage } from '../turn/turn.ts';
+import type { Workspace } from '../workspace.ts';
+import { serverCommand, serverCommands, skillCommands } from './custom.ts';
 import { checkpointsReport, contextReport, costReport, permissionsReport, table } from './reports.ts';
 
 interface Invocation {
@@ -37,11 +43,24 @@ function command(name: string, hint: string, description: string, run: SlashComm
 
 function bundled(name: keyof typeof BUNDLED_PROMPTS, description: string): SlashCommand {
   return command(name, t('[notes]'), description, ({ session, args, draft }) =>
-    sendMessage(session, { ...draft, expanded: BUNDLED_PROMPTS[name](args) }),
+    sendMessage(session, { ...draft, expand: () => BUNDLED_PROMPTS[name](args) }),
   );
 }
 
-export function slashCommands(): SlashCommand[] {
+/** A skill or custom command takes the name of a bundled prompt, but not of a command that Mulligan answers itself. */
+export function slashCommands(workspace: Workspace): SlashCommand[] {
+  const prompts = [
+    bundled('init', t('Write a CLAUDE.md for this project')),
+    bundled('commit', t('Commit the present changes')),
+    bundled('pr', t('Open a pull request')),
+    bundled('review', t('Review changes')),
+  ];
+  const all = [...ownCommands(), ...skillCommands(workspace), ...prompts, ...serverCommands(workspace)];
+  const names = new Set<string>();
+  return all.filter(({ name }) => !names.has(name) && names.add(name));
+}
+
+function ownCommands(): SlashCommand[] {
   return [
     command('rewind', '', t('Open the timeline'), ({ session }) =>
       session.emit({ type: 'show', view: 'timeline' }),
@@ -69,7 +88,8 @@ export function slashCommands(): SlashCommand[] {
       'compact',
       t('[focus]'),
       t('Summarize the older conversation to make room'),
-      ({ session, args }) => session.run((signal) => new ModelCalls(session, signal).compact(args)),
+      ({ session, args }) =>
+        session.run((signal) => compactWithHooks(session, new ModelCalls(session, signal), signal, args)),
     ),
     command('context', '', t('Show how full the context window is'), async ({ session }) =>
       contextReport(session, await new ModelCalls(session, session.closed).contextWindow()),
@@ -77,7 +97,9 @@ export function slashCommands(): SlashCommand[] {
     command('cost', '', t('Show tokens, cost and rate limits'), ({ session }) => costReport(session)),
     command('export', t('[file]'), t('Save this session as one file'), exportTo),
     command('model', t('[id]'), t('Choose the model'), ({ session, args }) =>
-      args ? session.configure({ model: args }) : session.emit({ type: 'show', view: 'models' }),
+      args
+        ? configureWithHooks(session, { model: modelNamed(args) })
+        : session.emit({ type: 'show', view: 'models' }),
     ),
     command('permissions', t('[mode]'), t('Show the rules, or switch the mode'), permissions),
     command(
@@ -86,17 +108,28 @@ export function slashCommands(): SlashCommand[] {
       t('Agree on a plan before anything changes'),
       async ({ session, args, draft }) => {
         session.configure({ mode: 'plan' });
-        if (args) await sendMessage(session, { ...draft, expanded: args });
+        if (args) await sendMessage(session, { ...draft, expand: () => args });
       },
     ),
-    bundled('init', t('Write a CLAUDE.md for this project')),
-    bundled('commit', t('Commit the present changes')),
-    bundled('pr', t('Open a pull request')),
-    bundled('review', t('Review changes')),
-    command('help', '', t('List these commands'), () =>
+    command(
+      'mcp',
+      t('[reconnect | login | logout <server>]'),
+      t('Show the MCP servers'),
+      ({ session, args }) => mcpCommand(session.workspace, args),
+    ),
+    command(
+      'memory',
+      t('[text]'),
+      t("Open the project's instructions, or add a line to them"),
+      ({ session, args }) => memoryCommand(session.workspace, args),
+    ),
+    command('help', '', t('List these commands'), ({ session }) =>
       table(
         [t('Command'), t('What it does')],
-        slashCommands().map(({ name, hint, description }) => [`/${name} ${hint}`, description]),
+        slashCommands(session.workspace).map(({ name, hint, description }) => [
+          `/${name} ${hint}`,
+          description,
+        ]),
       ),
     ),
   ];
@@ -104,13 +137,20 @@ export function slashCommands(): SlashCommand[] {
 
 /** Runs the draft as a command if it is one, and sends it otherwise. A path such as /etc/hosts is not a command. */
 export async function submit(sessions: Sessions, draft: Draft): Promise<void> {
-  const session = sessions.shown;
+  // A running subagent that is on show can be steered.
+  const { shown } = sessions;
+  const session = shown.isBusy && !draft.text.startsWith('/') ? shown : sessions.mainOnShow();
   if (draft.text.trim() === '' && draft.attachments.every(({ kind }) => kind === 'editor')) {
     throw new UserError(t('The message is empty.'));
   }
-  const [, name, args = ''] = /^\/([\w:-]+)(?:\s+([^]*))?$/.exec(draft.text.trim()) ?? [];
+  const [, name, args = ''] = /^\/([\w:.-]+)(?:\s+([^]*))?$/.exec(draft.text.trim()) ?? [];
   if (name === undefined) return sendMessage(session, draft);
-  const found = slashCommands().find((each) => each.name === name);
+  const { workspace } = session;
+  const find = () => slashCommands(workspace).find((each) => each.name === name);
+  if (!ownCommands().some((each) => each.name === name)) await workspace.reloadSettings();
+  const found =
+    find() ??
+    (name.startsWith('mcp__') ? serverCommand({ name, description: '', argumentHint: '' }) : undefined);
   if (!found) throw new UserError(t('There is no command /{0}. /help lists them.', name));
   const report = await found.run({ session, sessions, args, draft });
   if (report) session.transcript.addAside({ kind: 'report', text: report });

@@ -1,16 +1,32 @@
 // Decides whether a call may run, asking the user where the rules do not settle it.
 import { t } from '@vscode/l10n';
 import { type Call, DeniedError } from '../../agent/calls.ts';
+import type { Outcome } from '../../customize/hooks/outcome.ts';
 import { approveProject } from '../../customize/settings.ts';
-import type { Access } from '../../permissions/access.ts';
+import type { Decision } from '../../permissions/access.ts';
 import { type Classify, createClassifier } from '../../permissions/classifier.ts';
 import { messageOf } from '../../platform/errors.ts';
 import type { InlineDiff } from '../../protocol/interaction.ts';
+import type { PreparedCall } from '../../tools/tool.ts';
 import type { Session } from '../session/session.ts';
+import type { Step } from '../session/step.ts';
 import type { ModelCalls } from './model-calls.ts';
 
 const LOWER_RISK =
   'Do not reach the same end another way. Look for a step with less risk, such as reading, or ask the user what they want.';
+
+export interface ApprovalRequest {
+  call: Call;
+  prepared: Pick<PreparedCall, 'access' | 'writes'>;
+  diff?: InlineDiff;
+  step?: Step;
+  /** What a hook has said of the call. */
+  hook?: Outcome['permission'];
+  /** Lets a PermissionRequest hook answer for the user. */
+  mayReplaceInput?: boolean;
+  /** The user has to answer. */
+  onAsk?(): void;
+}
 
 /** The approvals of one turn. */
 export class Approvals {
@@ -25,24 +41,52 @@ export class Approvals {
     this.#classify = createClassifier({
       askSmallModel: (prompt) => models.askSmallModel(prompt),
       userRequests: () =>
-        session.conversation.branch.entries.flatMap((entry) => (entry.type === 'prompt' ? [entry.text] : [])),
+        session.root.conversation.branch.entries.flatMap((entry) =>
+          entry.type === 'prompt' ? [entry.text] : [],
+        ),
     });
   }
 
-  /** Throws a DeniedError unless the call may go ahead. `onAsk` is called when the user has to answer. */
-  async require(call: Call, access: Access, diff?: InlineDiff, onAsk?: () => void): Promise<void> {
+  /** Throws a DeniedError unless the call may go ahead. Gives another input if a hook approves only that. */
+  async require(request: ApprovalRequest): Promise<Call['input'] | undefined> {
     const session = this.#session;
-    const { policy } = session.workspace;
-    const decision = await policy.decide(
-      { tool: call.name, input: call.input, access },
-      session.mode,
-      this.#classify,
-    );
-    if (decision.behavior === 'allow') return;
-    if (decision.behavior === 'deny') throw new DeniedError(decision.reason);
+    const { call, prepared, diff, step } = request;
+    const { access } = prepared;
+    if (prepared.writes !== 'nothing' && isReadOnly(session)) {
+      throw new DeniedError('You can only read. Report what should be changed instead.');
+    }
+    const query = { tool: call.name, input: call.input, access };
+    const decide = async (hook: Outcome['permission'], classify?: Classify) => {
+      const decision = await session.policy.decide(query, session.mode, classify, hook);
+      if (decision.behavior === 'deny') throw new DeniedError(decision.reason);
+      return decision;
+    };
+    const decision = await decide(request.hook, this.#classify);
+    if (decision.behavior === 'allow') return undefined;
 
-    const request = JSON.stringify([access, diff, access.kind === 'named' && [call.name, call.input]]);
-    if (this.#refused.has(request)) throw new DeniedError(`The user has already refused this. ${LOWER_RISK}`);
+    const key = JSON.stringify([access, diff, access.kind === 'named' && [call.name, call.input]]);
+    if (this.#refused.has(key)) throw new DeniedError(`The user has already refused this. ${LOWER_RISK}`);
+    if (request.mayReplaceInput) {
+      const hook = await session.hooks.run(
+        'PermissionRequest',
+        { tool_name: call.name, tool_input: call.input },
+        this.#signal,
+        { step, query },
+      );
+      if (hook.blocked !== undefined) throw new DeniedError(`A hook refused this call: ${hook.blocked}`);
+      if (hook.updatedInput) return hook.updatedInput;
+      if (hook.permission && (await decide(hook.permission)).behavior === 'allow') return undefined;
+    }
+    await this.#ask(request, decision, key);
+    return undefined;
+  }
+
+  async #ask(
+    { call, prepared: { access }, diff, onAsk }: ApprovalRequest,
+    decision: Extract<Decision, { behavior: 'ask' }>,
+    key: string,
+  ): Promise<void> {
+    const session = this.#session;
     onAsk?.();
     const { reason, rules, irreversible } = decision;
     const command = access.kind === 'command' ? access.command : undefined;
@@ -57,21 +101,27 @@ export class Approvals {
       );
     }
     if (reply.kind !== 'yes') {
-      this.#refused.add(request);
+      this.#refused.add(key);
       const why = reply.kind === 'no' && reply.reason?.trim();
       throw new DeniedError(
         why ? `The user refused this call and said: ${why}` : `The user refused this call. ${LOWER_RISK}`,
       );
     }
     if (!reply.always) return;
-    await policy.allowAlways(rules).catch((error: unknown) => {
-      session.transcript.addAside({
+    const { root } = session;
+    for (const each of [root, ...root.subagents.descendants]) each.extendRules({ allow: rules });
+    await session.policy.allowAlways(rules).catch((error: unknown) => {
+      root.transcript.addAside({
         kind: 'notice',
         level: 'warning',
         text: t('The rule could not be saved: {0}', messageOf(error)),
       });
     });
   }
+}
+
+function isReadOnly({ delegation }: Session): boolean {
+  return delegation !== undefined && (delegation.kind.readOnly === true || isReadOnly(delegation.parent));
 }
 
 /** Puts what the repository's own settings ask for to the user, once for each version of them. */

@@ -6,10 +6,13 @@ import { buildSystemPrompt, describeInstructions } from '../../agent/prompt/syst
 import { type InstructionFile, instructionsFor, loadInstructions } from '../../customize/instructions.ts';
 import { contentHash } from '../../platform/hash.ts';
 import type { NewEntry, Told } from '../../session/records.ts';
+import { AGENT_TOOL, describeAgents } from '../../tools/agent.ts';
 import { toolDefinition, WEB_SEARCH } from '../../tools/index.ts';
+import { mcpNotice } from '../../tools/mcp.ts';
+import { describeSkills } from '../../tools/skill.ts';
+import type { Tool } from '../../tools/tool.ts';
 import type { Session } from '../session/session.ts';
 import { startupStep } from '../workspace.ts';
-import { toolsOf } from './tools.ts';
 
 type Setup = Extract<NewEntry, { type: 'setup' }>;
 
@@ -23,30 +26,45 @@ function hashes(files: readonly InstructionFile[]): Told['instructions'] {
 export interface Briefing {
   setup: Setup;
   instructions: InstructionFile[];
-  problems: string[];
 }
 
-export function loadBriefing(session: Session): Promise<Briefing> {
-  const { roots, settings, preferences } = session.workspace;
+/** Lists that stand in tool descriptions, which cannot change under a conversation. */
+function listsOf(session: Session): Record<string, string> {
+  return {
+    skills: session.mayUse('Skill') ? describeSkills(session.workspace.settings.skills) : '',
+    agents: session.mayUse(AGENT_TOOL) ? describeAgents(session.subagents.kinds) : '',
+  };
+}
+
+export function loadBriefing(session: Session, offered: readonly Tool[]): Promise<Briefing> {
+  const { workspace, delegation, conversation } = session;
+  const { roots, settings, preferences } = workspace;
   return startupStep(t('the system prompt'), async () => {
     const { files, problems } = await loadInstructions({ root: roots[0], settings });
+    workspace.setInstructionProblems(problems);
+    if (delegation?.kind.forks && conversation.branch.setup)
+      return { setup: conversation.branch.setup, instructions: files };
     const system = buildSystemPrompt({
-      override: preferences['systemPrompt.override'],
+      override: delegation?.kind.prompt ? undefined : preferences['systemPrompt.override'],
+      agent: delegation?.kind.prompt,
       custom: preferences['systemPrompt.custom'],
       append: preferences['systemPrompt.append'],
       roots,
       date: today(),
       instructions: files,
     });
-    const tools: ToolUnion[] = [...toolsOf(session).values()].map(toolDefinition);
-    if (await maySearchTheWeb(session)) tools.push(WEB_SEARCH);
-    const told = { date: today(), instructions: hashes(files) };
-    return {
-      setup: { type: 'setup', system, tools, roots: [...roots], told },
-      instructions: files,
-      problems,
-    };
+    const tools: ToolUnion[] = offered.map(toolDefinition);
+    if (session.mayUse('WebSearch') && (await maySearchTheWeb(session))) tools.push(WEB_SEARCH);
+    const lists = Object.fromEntries(
+      Object.entries(listsOf(session)).map(([name, text]) => [name, contentHash(text)]),
+    );
+    const told = { date: today(), instructions: hashes(files), lists };
+    return { setup: { type: 'setup', system, tools, roots: [...roots], told }, instructions: files };
   });
+}
+
+function toolNames(setup: Setup | undefined): string[] {
+  return setup?.tools.flatMap((tool) => ('name' in tool ? [tool.name] : [])) ?? [];
 }
 
 /** The server runs searches without asking. Other servers may lack them, so there it takes an allow rule. */
@@ -66,19 +84,29 @@ export function brief(session: Session, { setup, instructions }: Briefing): void
   const differs = (pick: (each: Setup) => unknown) =>
     !stored || JSON.stringify(pick(stored)) !== JSON.stringify(pick(setup));
   const hasThinking = (branch.lastReply?.id ?? 0) > branch.thinkingAfter;
-  const mustChange = differs(({ roots, tools }) => [
-    roots,
-    tools.some((tool) => 'name' in tool && tool.name === WEB_SEARCH.name),
+  // No notice can make up for these, so they are worth the earlier thinking.
+  const mustChange = differs((each) => [
+    each.roots,
+    ...[WEB_SEARCH.name, 'CallMcpTool'].map((name) => toolNames(each).includes(name)),
   ]);
   if (mustChange || (!hasThinking && differs(({ system, tools }) => [system, tools])))
     conversation.append(setup);
 
+  const lists = { ...listsOf(session), mcp: mcpNotice(session.workspace.mcp, toolNames(branch.setup)) };
+  for (const [name, text] of Object.entries(lists)) {
+    if (text === '' || branch.told.lists?.[name] === contentHash(text)) continue;
+    conversation.append({ type: 'notice', forModel: text, told: { lists: { [name]: contentHash(text) } } });
+  }
   const { told } = branch;
   if (told.date !== today()) {
     conversation.append({ type: 'notice', forModel: `Today is ${today()}.`, told: { date: today() } });
   }
   if (session.mode !== (told.mode ?? 'default')) {
-    conversation.append({ type: 'notice', forModel: modeNotice(session.mode), told: { mode: session.mode } });
+    const isPlanning = session.delegation && session.mode === 'plan';
+    const forModel = isPlanning
+      ? 'Plan mode is on: change nothing, and report what you find.'
+      : modeNotice(session.mode);
+    conversation.append({ type: 'notice', forModel, told: { mode: session.mode } });
   }
   tellInstructions(
     session,

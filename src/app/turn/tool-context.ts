@@ -17,7 +17,7 @@ export function toolContext(session: Session, models: ModelCalls, signal: AbortS
     signal,
     buffers: workspace.host.editor?.buffers,
     environment: () => workspace.environment(),
-    mayRead: (path) => workspace.policy.mayRead(path),
+    mayRead: (path) => session.policy.mayRead(path),
     requestAccess: () => Promise.resolve(false),
     onOutput: () => undefined,
     askSmallModel: (prompt) => models.askSmallModel(prompt),

@@ -1,10 +1,43 @@
-import type { Tool } from '../../tools/tool.ts';
-import type { Session } from '../session/session.ts';
+import type { ToolUseBlockParam } from '@anthropic-ai/sdk/resources/messages';
+import { AGENT_TOOL, createAgentTool } from '../../tools/agent.ts';
+import { mcpTools, resolveMcpCall } from '../../tools/mcp.ts';
+import { createSkillTool } from '../../tools/skill.ts';
+import type { Tool, ToolContext } from '../../tools/tool.ts';
+import { elicitationHook } from '../customize/mcp.ts';
+import { runSkill } from '../customize/skills.ts';
+import type { TurnScope } from './scope.ts';
 
-/** The tools that a session may call now, by name. */
-export function toolsOf(session: Session): Map<string, Tool> {
-  const tools = [...session.toolbox.tools, ...session.recovery.tools].filter(
-    (tool) => !session.workspace.policy.hides(tool.name),
-  );
-  return new Map(tools.map((tool) => [tool.name, tool]));
+/** The tools of one turn. */
+export class TurnTools {
+  readonly offered: Tool[];
+  readonly #scope: TurnScope;
+
+  constructor(scope: TurnScope) {
+    this.#scope = scope;
+    const { session } = scope;
+    const { workspace, subagents } = session;
+    const stepOf = (context: ToolContext) => scope.steps.get(context)!;
+    const all: Tool[] = [
+      ...session.toolbox.tools,
+      ...session.recovery.tools,
+      createAgentTool(subagents.kinds, (request, context) =>
+        subagents.start(request, stepOf(context), context.signal),
+      ),
+      createSkillTool({
+        skills: () => workspace.settings.skills,
+        use: (skill, args, context) => runSkill(scope, skill, args, stepOf(context)),
+      }),
+      ...mcpTools(workspace.mcp),
+    ];
+    this.offered = all.filter(({ name }) => session.mayUse(name));
+  }
+
+  /** The tool behind a call, with the input that is meant for it. */
+  resolve({ name, input }: ToolUseBlockParam): { tool: Tool; input: unknown } | undefined {
+    const { session } = this.#scope;
+    const mcp = resolveMcpCall(session.workspace.mcp, { name, input }, elicitationHook(this.#scope));
+    if (mcp) return session.mayUse(mcp.tool.name) ? mcp : undefined;
+    const tool = this.offered.find((each) => each.name === (name === 'Task' ? AGENT_TOOL : name));
+    return tool && { tool, input };
+  }
 }

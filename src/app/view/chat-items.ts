@@ -2,7 +2,7 @@
 import type { ContentBlockParam } from '@anthropic-ai/sdk/resources/messages';
 import { t } from '@vscode/l10n';
 import { textOf } from '../../agent/context.ts';
-import type { ChatItem } from '../../protocol/chat.ts';
+import type { AgentRef, ChatItem } from '../../protocol/chat.ts';
 import type { Conversation } from '../../session/conversation.ts';
 import type { Entry, RecordOf } from '../../session/records.ts';
 import { clipMiddle } from '../../text/clip.ts';
@@ -14,7 +14,12 @@ export const replyItemId = (key: string, index: number) => `${key}:${index}`;
 export const entryItemId = (entry: Entry) =>
   entry.type === 'result' ? callItemId(entry.toolUseId) : `entry:${entry.id}`;
 
+export function agentOf({ agent, stepId }: RecordOf<'result'>): AgentRef | undefined {
+  return agent === undefined || stepId === undefined ? undefined : { id: stepId, name: agent };
+}
+
 export function itemsOf(entry: Entry, conversation: Conversation): ChatItem[] {
+  if (conversation.isInherited(entry)) return [];
   const id = entryItemId(entry);
   switch (entry.type) {
     case 'prompt': {
@@ -32,7 +37,18 @@ export function itemsOf(entry: Entry, conversation: Conversation): ChatItem[] {
       const { tool, label, status, summary, command, path, diff } = entry;
       const { changes, until } = conversation.find(entry.mark.number)?.files ?? {};
       const output = clipMiddle(textOf(entry.content), MAX_CARD_OUTPUT);
-      const card = { kind: 'tool', id, tool, label, summary, command, path, diff, output } as const;
+      const card = {
+        kind: 'tool',
+        id,
+        agent: agentOf(entry),
+        tool,
+        label,
+        summary,
+        command,
+        path,
+        diff,
+        output,
+      } as const;
       const counts = changes && { added: changes.added, removed: changes.removed };
       const hasEnded = status === 'background' && until !== undefined;
       return [{ ...card, ...counts, status: hasEnded ? 'done' : status, checkpoint: entry.mark.number }];

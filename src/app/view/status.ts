@@ -5,6 +5,7 @@ import type { Notice } from '../../protocol/chat.ts';
 import { PermissionMode } from '../../protocol/interaction.ts';
 import type { PanelState, Status } from '../../protocol/state.ts';
 import { NO_USAGE } from '../../protocol/usage.ts';
+import type { Delegation } from '../agents/subagents.ts';
 import { NOTHING_TO_REVIEW } from '../changes/review.ts';
 import type { Session } from '../session/session.ts';
 import type { Sessions } from '../session/sessions.ts';
@@ -23,6 +24,8 @@ export function emptyState(needs: Status['needs'], notices: Notice[]): PanelStat
     progress: null,
     retry: null,
     ask: null,
+    agents: [],
+    viewing: null,
     queue: [],
     todos: [],
     mode: 'default',
@@ -50,7 +53,7 @@ export function stateOf(sessions: Sessions): PanelState {
   };
 }
 
-export function statusOf({ shown: session, others, workspace }: Sessions): Status {
+export function statusOf({ shown: session, main, others, workspace }: Sessions): Status {
   const { conversation, live } = session;
   const { branch } = conversation;
   const count = (activity: Status['activity']) =>
@@ -59,13 +62,17 @@ export function statusOf({ shown: session, others, workspace }: Sessions): Statu
     needs: workspace.hasModel ? null : 'apiKey',
     demo: workspace.host.demoModel !== undefined,
     notices: [...workspace.notices, ...damageNotices(session)],
-    sessionId: session.id,
-    title: session.title,
+    sessionId: main.id,
+    title: main.title,
     activity: session.activity,
     elsewhere: { working: count('working'), waiting: count('waiting') },
     progress: live.progress ?? workspace.progress,
     retry: live.retry,
-    ask: session.asks.current,
+    ask: main.asks.current,
+    agents: main.subagents.descendants.flatMap(({ delegation, conversation: own }) =>
+      delegation ? [{ ...agentView(delegation), steps: Math.max(0, own.checkpoints.length - 1) }] : [],
+    ),
+    viewing: session.delegation ? agentView(session.delegation) : null,
     queue: session.queue.map(({ id, draft }) => ({ id, text: draft.text })),
     todos: branch.todos,
     mode: session.mode,
@@ -81,8 +88,12 @@ export function statusOf({ shown: session, others, workspace }: Sessions): Statu
     head: branch.checkpoint,
     canUndo: conversation.lastRewind !== undefined,
     lastGreen: branch.testsFail ? branch.lastGreen : null,
-    unreviewed: session.review.status,
+    unreviewed: main.review.status,
   };
+}
+
+function agentView({ stepId, kind, label }: Delegation) {
+  return { id: stepId, name: kind.name, label };
 }
 
 function damageNotices({ log: { file } }: Session): Notice[] {

@@ -7,7 +7,7 @@ import type { Checkpoint } from '../../session/conversation.ts';
 import { clipEnd } from '../../text/clip.ts';
 import type { Session } from '../session/session.ts';
 import { headText } from './authors.ts';
-import { entryItemId } from './chat-items.ts';
+import { agentOf, entryItemId } from './chat-items.ts';
 
 const PAGE_SIZE = 100;
 const LABEL_LENGTH = 200;
@@ -61,6 +61,7 @@ export function nodeOf(session: Session, checkpoint: Checkpoint): TimelineNode {
       toolUseId: entry.toolUseId,
       failure: failureOf(checkpoint),
       test: entry.test,
+      agent: agentOf(entry),
     }),
   };
 }

@@ -1,0 +1,102 @@
+// The hooks around a session's start and end, a compaction and a change of model.
+import { randomUUID } from 'node:crypto';
+import { t } from '@vscode/l10n';
+import { SUBAGENT_BRIEF } from '../../agent/subagents.ts';
+import { UserError } from '../../platform/errors.ts';
+import type { Options } from '../../session/records.ts';
+import type { Session } from '../session/session.ts';
+import { Step } from '../session/step.ts';
+import type { ModelCalls } from '../turn/model-calls.ts';
+import type { TurnScope } from '../turn/scope.ts';
+import { loadSkill } from './skills.ts';
+
+/** A session starts with its first turn in this process: merely showing one runs nothing. */
+export async function startSessionOnce(scope: TurnScope): Promise<void> {
+  const { session, signal } = scope;
+  const { hooks, conversation, delegation, workspace } = session;
+  const previous = session.settingsSeen;
+  const settings = (session.settingsSeen = workspace.settings.fingerprints);
+  if (previous) {
+    for (const [file_path, { source, hash }] of settings) {
+      if (previous.get(file_path)?.hash !== hash) hooks.observe('ConfigChange', { source, file_path });
+    }
+    return;
+  }
+  if (delegation) return startSubagent(scope);
+  const known = conversation.branch.setup?.roots;
+  for (const directory of workspace.roots.filter((root) => known?.length && !known.includes(root)))
+    hooks.observe('DirectoryAdded', { directory });
+  const isFork = conversation.header?.inherits !== undefined && conversation.usage.cost === 0;
+  await hooks.run(
+    'SessionStart',
+    { source: isFork ? 'fork' : conversation.branch.lastReply ? 'resume' : 'startup' },
+    signal,
+  );
+}
+
+async function startSubagent(scope: TurnScope): Promise<void> {
+  const { session, signal } = scope;
+  const { name, skills = [] } = session.delegation!.kind;
+  session.addNews({ type: 'notice', forModel: SUBAGENT_BRIEF });
+  await session.hooks.run('SubagentStart', { agent_type: name }, signal);
+  for (const skill of session.workspace.settings.skills.filter((each) => skills.includes(each.name))) {
+    const step = new Step(session, `skill-${randomUUID()}`);
+    session.addNews({
+      type: 'notice',
+      forModel: `The skill ${skill.name}:\n\n${await loadSkill(scope, skill, '', step)}`,
+    });
+    await step.logIfChanged('Skill', skill.name);
+  }
+}
+
+export async function endSession(session: Session): Promise<void> {
+  const { hooks } = session;
+  if (!session.settingsSeen || session.delegation || !hooks.has('SessionEnd')) return;
+  await session.run(async (signal) => {
+    await hooks.run('SessionEnd', { reason: 'other' }, signal);
+    hooks.log();
+  });
+}
+
+/** With a `focus`, even an empty one, it is the user who asked. */
+export async function compactWithHooks(
+  session: Session,
+  models: ModelCalls,
+  signal: AbortSignal,
+  focus?: string,
+): Promise<void> {
+  const { hooks, conversation } = session;
+  const trigger = focus === undefined ? 'auto' : 'manual';
+  try {
+    const { blocked } = await hooks.run('PreCompact', { trigger, custom_instructions: focus ?? '' }, signal);
+    if (blocked !== undefined) throw new UserError(t('A hook prevented the compaction: {0}', blocked));
+    await models.compact(focus);
+    await hooks.run(
+      'PostCompact',
+      { trigger, compact_summary: conversation.branch.compaction?.text },
+      signal,
+    );
+    await hooks.run('SessionStart', { source: 'compact' }, signal);
+  } finally {
+    hooks.log();
+  }
+}
+
+/** The user's choice of mode, model or effort. */
+export async function configureWithHooks(session: Session, options: Options): Promise<void> {
+  const { hooks, closed, log } = session;
+  const change = { from_model: session.model, to_model: options.model };
+  const isHeard = hooks.has('PreModelSwitch') || hooks.has('PostModelSwitch');
+  if (!isHeard || options.model === undefined || options.model === session.model)
+    return session.configure(options);
+  const release = log.hold();
+  try {
+    const { blocked } = await hooks.run('PreModelSwitch', change, closed);
+    if (blocked !== undefined) throw new UserError(t('A hook prevented the change of model: {0}', blocked));
+    session.configure(options);
+    await hooks.run('PostModelSwitch', change, closed);
+  } finally {
+    hooks.log();
+    release();
+  }
+}
