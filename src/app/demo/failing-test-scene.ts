@@ -21,7 +21,7 @@ const WRONG_FIXES = [
     to: "return 'even'",
   },
   { say: 'Then it must be the plus sign.', from: '`+${difference}`', to: '`${difference} over`' },
-  { say: 'Or every hole is a par four.', from: '(hole) => hole.par', to: '(hole) => (hole ? 4 : 0)' },
+  { say: 'Or every hole is a par four.', from: '(hole) => hole.par', to: '() => 4' },
 ];
 
 const RIGHT_FIX = {
@@ -29,7 +29,7 @@ const RIGHT_FIX = {
   to: '  const played = holes.filter((hole) => hole.strokes !== null);\n  const difference = strokes(played) - par(played);',
 };
 
-export const LESSON = `**Goal**
+export const TESTS_LESSON = `**Goal**
 Make the failing test in test/score.test.js pass.
 
 **Constraints**
@@ -51,7 +51,7 @@ export function* failingTestScene(hasLesson: boolean): Scene {
   if (yield* testsPass(hasLesson ? 'This time I have a lesson to go on.' : OPENING)) {
     return 'All the tests pass, and that is the end of my script. The timeline still has every branch. For real work, open a folder of your own and set an API key.';
   }
-  const source = yield* read('The tests are all about `score.js`.', SCORE);
+  const source = yield* read('The tests are all about `src/score.js`.', SCORE);
   const guesses = WRONG_FIXES.filter(({ to }) => source.includes(to));
   if (hasLesson) return yield* fixProperly(guesses);
   if (guesses.length > 0) return yield* proposeRewind();
@@ -76,7 +76,7 @@ function* proposeRewind(): Scene {
     checkpoint: Number(firstGuess),
     before: true,
     reason: 'Every edit since then broke another test.',
-    lesson: LESSON,
+    lesson: TESTS_LESSON,
   });
   return 'Apply the rewind, then tell me to go on. Without the lesson I would only repeat myself.';
 }

@@ -28,19 +28,30 @@ You see a preview before any file changes, and every rewind can be undone.`;
 
 const NEXT_STORY = 'When you are ready to watch me get stuck, send **Fix the failing test**.';
 
-export function* featureScene(): Scene {
-  const card = yield* read(
-    'I am a scripted model, but every tool call is real. My task is to show the score against par on the scorecard, then tidy up.',
-    CARD,
-  );
+const OPENING =
+  'I am a scripted model, but every tool call is real. My task is to show the score against par on the scorecard, then tidy up.';
+
+export const FEATURE_LESSON = `**Goal**
+Show the score against par on the card, then tidy up.
+
+**Tried, and why it failed**
+Removing rounds/, which holds the only copy of the scores. Rewriting the card in HTML, which nobody asked for.
+
+**Next plan**
+Make the one edit to the total line in src/card.js, and leave the rest alone.`;
+
+export function* featureScene(isFirstPrompt: boolean, hasLesson: boolean): Scene {
+  const card = yield* read(isFirstPrompt ? OPENING : 'Let me see how the card stands.', CARD);
   if (!card.includes(TOTAL)) return yield* takeStock(card);
 
   yield* edit(
-    '`score.js` already works it out, so the card only has to show it.',
+    '`src/score.js` already works it out, so the card only has to show it.',
     CARD,
     TOTAL,
     TOTAL_AGAINST_PAR,
   );
+  if (hasLesson) return `Done, and thanks to the lesson I will leave the rest alone.\n\n${NEXT_STORY}`;
+
   const removal = yield {
     say: 'Now to tidy up. `rounds/` looks like generated output.',
     call: { name: 'Bash', input: { command: 'rm -r rounds', description: 'Remove the rounds folder' } },

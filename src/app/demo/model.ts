@@ -6,26 +6,33 @@ import { t } from '@vscode/l10n';
 import { textBlock } from '../../agent/context.ts';
 import type { Model, ModelInfo, ModelReply, ModelRequest } from '../../model/model.ts';
 import { NO_USAGE } from '../../protocol/usage.ts';
-import { failingTestScene, LESSON } from './failing-test-scene.ts';
-import { featureScene } from './feature-scene.ts';
+import { failingTestScene, TESTS_LESSON } from './failing-test-scene.ts';
+import { FEATURE_LESSON, featureScene } from './feature-scene.ts';
 import { type Line, nextLine } from './scene.ts';
 import { summarize } from './summary.ts';
-import { asideIn, hasLesson, presentTurn } from './transcript.ts';
+import { asideIn, guidanceIn, resultsOfTurn } from './transcript.ts';
 
 const ID = 'demo';
 
+const ABOUT_TESTS = /\b(tests?|fix)\b/i;
+const ABOUT_FEATURE = /\b(demo|rounds)\b/i;
+
 function lineFor({ messages, small }: ModelRequest): Line {
+  // A message such as "go on" names no task, so it means the one before.
+  const guidance = guidanceIn(messages);
+  const topic = guidance.findLast(({ text }) => ABOUT_TESTS.test(text) || ABOUT_FEATURE.test(text));
+  const isAboutTests = ABOUT_TESTS.test(topic?.text ?? '');
+
   const aside = asideIn(messages);
-  if (aside) return { say: aside.includes('replaced by a summary') ? summarize(messages, aside) : LESSON };
+  if (aside?.includes('replaced by a summary')) return { say: summarize(messages, aside) };
+  if (aside) return { say: isAboutTests ? TESTS_LESSON : FEATURE_LESSON };
   if (small) return { say: 'Scorecard demo' };
 
-  const { prompt, results } = presentTurn(messages);
-  const learned = hasLesson(messages);
-  const aboutTests = /\b(tests?|fix)\b/i.test(prompt);
-  return nextLine(
-    aboutTests || (learned && !/\bdemo\b/i.test(prompt)) ? failingTestScene(learned) : featureScene(),
-    results,
+  const hasLesson = guidance.some(
+    ({ text, isLesson }) => isLesson && ABOUT_TESTS.test(text) === isAboutTests,
   );
+  const scene = isAboutTests ? failingTestScene(hasLesson) : featureScene(guidance.length === 1, hasLesson);
+  return nextLine(scene, resultsOfTurn(messages));
 }
 
 export function createDemoModel(millisecondsPerWord = 30): Model {

@@ -24,10 +24,18 @@ export function promptsIn(message: MessageParam): string[] {
   return userTexts(message).filter((text) => !NOTICE.test(text));
 }
 
-/** The latest prompt, and the results of the calls made since that or since a lesson. */
-export function presentTurn(messages: MessageParam[]): { prompt: string; results: CallResult[] } {
-  const start = messages.findLastIndex((message) => promptsIn(message).length > 0 || hasLesson([message]));
-  const results = messages
+/** What the user has said, oldest first: prompts, and the lessons that they kept. */
+export function guidanceIn(messages: MessageParam[]): { text: string; isLesson: boolean }[] {
+  return messages
+    .flatMap(userTexts)
+    .filter((text) => LESSON.test(text) || !NOTICE.test(text))
+    .map((text) => ({ text, isLesson: LESSON.test(text) }));
+}
+
+/** The results of the calls made since the user last spoke. */
+export function resultsOfTurn(messages: MessageParam[]): CallResult[] {
+  const start = messages.findLastIndex((message) => guidanceIn([message]).length > 0);
+  return messages
     .slice(start + 1)
     .flatMap(blocksOf)
     .filter((block) => block.type === 'tool_result')
@@ -35,11 +43,6 @@ export function presentTurn(messages: MessageParam[]): { prompt: string; results
       text: typeof content === 'string' ? content : textOf(content.filter((block) => block.type === 'text')),
       failed,
     }));
-  return { prompt: messages.flatMap(promptsIn).at(-1) ?? '', results };
-}
-
-export function hasLesson(messages: MessageParam[]): boolean {
-  return messages.flatMap(userTexts).some((text) => LESSON.test(text));
 }
 
 /** The instruction, when the request asks about the conversation instead of going on with it. */
