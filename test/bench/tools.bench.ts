@@ -5,13 +5,15 @@ import { readFile, realpath } from 'node:fs/promises';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import { rgPath } from '@vscode/ripgrep';
-import { cacheFolder } from '../../scripts/lib/places.mjs';
 import { loadSettings } from '../../src/customize/settings.ts';
 import { createPolicy } from '../../src/permissions/policy.ts';
 import { createToolbox } from '../../src/tools/index.ts';
+import { printTable } from './support/table.ts';
+import { median, timed } from './support/timing.ts';
+import { linuxTree } from './support/trees.ts';
 
 const RUNS = 15;
-const root = await realpath(process.argv[2] ?? path.join(cacheFolder(), 'trees', 'linux'));
+const root = await realpath(process.argv[2] ?? linuxTree());
 const policy = createPolicy({ settings: await loadSettings({ root, trusted: false }), roots: [root] });
 const { tools } = createToolbox();
 const context = {
@@ -60,25 +62,13 @@ const CASES = {
   'Grep lines in *.h': [lines('spin_lock', { glob: '*.h' }), ripgrep('-n', '-g', '*.h', 'spin_lock')],
 };
 
-async function time(work) {
-  const start = performance.now();
-  await work();
-  return performance.now() - start;
-}
-
-const median = (values) => Number(values.toSorted((a, b) => a - b)[values.length >> 1].toFixed(2));
-
-const table = {};
+const rows = [];
 for (const [name, [ours, bare]] of Object.entries(CASES)) {
   const { summary } = await ours();
   const pairs = [];
   // In turn, so that both meet the same load.
-  for (let run = 0; run < RUNS; run++) pairs.push([await time(ours), await time(bare)]);
-  table[name] = {
-    result: summary,
-    'tool, ms': median(pairs.map(([a]) => a)),
-    'bare, ms': median(pairs.map(([, b]) => b)),
-    ratio: median(pairs.map(([a, b]) => a / b)),
-  };
+  for (let run = 0; run < RUNS; run++) pairs.push([(await timed(ours)).ms, (await timed(bare)).ms]);
+  const medianOf = (pick) => median(pairs.map(pick));
+  rows.push([name, summary, medianOf(([a]) => a), medianOf(([, b]) => b), medianOf(([a, b]) => a / b)]);
 }
-console.table(table);
+printTable([['Case', 'Result', 'Tool, ms', 'Bare, ms', 'Ratio'], ...rows]);
