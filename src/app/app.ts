@@ -76,24 +76,24 @@ class Mulligan implements App {
   }
 
   async fileHistory(path: string) {
-    return fileHistory(await this.#shown(), path);
+    return fileHistory(await this.#main(), path);
   }
 
   async blame(path: string, line: number) {
-    return blame(await this.#shown(), path, line);
+    return blame(await this.#main(), path, line);
   }
 
   async unreviewedHunks(path: string) {
-    return (await this.#shown()).review.hunks(path);
+    return (await this.#main()).review.hunks(path);
   }
 
   async keepHunk(path: string, id: string): Promise<void> {
-    await (await this.#shown()).review.keepHunk(path, id);
+    await (await this.#main()).review.keepHunk(path, id);
   }
 
   /** The marked hunk is its own preview. */
   async undoHunk(path: string, id: string): Promise<void> {
-    const session = await this.#shown();
+    const session = await this.#main();
     const preview = await whenStill(session, async () =>
       PendingPreview.plan(session, await session.review.undoHunkIntent(path, id)),
     );
@@ -102,7 +102,7 @@ class Mulligan implements App {
   }
 
   async restoreHunk(path: string, hash: string, line: number): Promise<void> {
-    const session = await this.#shown();
+    const session = await this.#main();
     const file = new FileHunks(path, await this.readContent(hash), await presentBytes(session, path));
     const hunk = file.hunks.find(
       (each) =>
@@ -117,7 +117,7 @@ class Mulligan implements App {
   }
 
   async exportSession(file: string): Promise<void> {
-    await exportSession(await this.#shown(), file);
+    await exportSession(await this.#main(), file);
   }
 
   async importSession(file: string): Promise<void> {
@@ -137,7 +137,7 @@ class Mulligan implements App {
   }
 
   async idle(): Promise<void> {
-    const session = await this.#shown();
+    const session = await this.#main();
     await session.idle();
     // A subagent in the background wakes the session with its answer.
     while (session.subagents.running.size > 0 || session.isBusy) {
@@ -161,7 +161,7 @@ class Mulligan implements App {
     await workspace.close();
   }
 
-  async #shown(): Promise<Session> {
+  async #main(): Promise<Session> {
     return (await this.#start()).main;
   }
 

@@ -40,12 +40,13 @@ export function agentLog(directory: string, stepId: string): SessionLog {
   return new SessionLog(path.join(directory, 'agents'), id);
 }
 
-/** The logs of a conversation's subagents, and of theirs. */
-export function agentLogsOf(directory: string, conversation: Conversation): SessionLog[] {
-  return conversation.checkpoints.flatMap(({ entry }) => {
+/** The logs of the subagents that a conversation started, and of theirs. Those that it inherited are another's. */
+export function agentLogsStartedBy(directory: string, { checkpoints, header }: Conversation): SessionLog[] {
+  return checkpoints.flatMap(({ entry }) => {
     if (entry.type !== 'result' || !entry.agent || entry.stepId === undefined) return [];
+    if (header?.inherits && entry.time <= header.created) return [];
     const log = agentLog(directory, entry.stepId);
-    return [log, ...agentLogsOf(directory, log.conversation)];
+    return [log, ...agentLogsStartedBy(directory, log.conversation)];
   });
 }
 

@@ -58,6 +58,13 @@ export async function completeRewind(session: Session, rewind: Rewind, aftermath
   }
   if (aftermath.entry) conversation.append(aftermath.entry);
 
+  if (restored?.blocked?.length) {
+    const names = restored.blocked.slice(0, PATHS_NAMED).map((path) => displayPath(workspace.roots, path));
+    session.tellUser({
+      level: 'warning',
+      text: t('Not restored, because something that was kept is in the way: {0}', names.join(', ')),
+    });
+  }
   const count = restored?.written.length ?? 0;
   const files =
     count === 1 ? t('1 file changed.') : count > 1 ? t('{0} files changed.', count) : t('No file changed.');

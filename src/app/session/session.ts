@@ -338,7 +338,7 @@ export class Session {
       'mark' in record ? record.mark?.number : record.type === 'checkpoint' ? record.number : undefined;
     const checkpoint = conversation.find(record.type === 'reply' ? conversation.branch.turn : number);
     if (checkpoint) this.emit({ type: 'node', node: nodeOf(this, checkpoint) });
-    if (checkpoint && record.type === 'checkpoint' && record.files?.changes?.files) {
+    if (checkpoint && record.type === 'checkpoint' && (record.files?.changes ?? record.files?.outside)) {
       this.transcript.change(checkpoint.entry);
       this.root.review.refreshSoon();
     }

@@ -7,10 +7,9 @@ import type { Point } from '../../protocol/timeline.ts';
 import { listSessions, sessionIds } from '../../session/catalog.ts';
 import { SessionLog } from '../../session/session-log.ts';
 import { SessionBusyError } from '../../session/writer-lock.ts';
-import { agentLogsOf } from '../agents/subagents.ts';
-import { requestRewind } from '../rewind/rewinds.ts';
+import { agentLogsStartedBy } from '../agents/subagents.ts';
 import { startupStep, type Workspace } from '../workspace.ts';
-import { forkLog, importLog, newLog } from './copies.ts';
+import { beginFork, forkLog, importLog, newLog } from './copies.ts';
 import { needsRepair, repair } from './repair.ts';
 import { Session, type SessionListener } from './session.ts';
 
@@ -102,18 +101,10 @@ export class Sessions {
   }
 
   async fork(point: Point): Promise<void> {
-    const session = await this.#load(await forkLog(this.#main, point));
-    await Promise.all(
-      session.conversation.checkpoints.map((checkpoint) =>
-        session.checkpointer.retain(checkpoint).catch((error: unknown) => this.workspace.report(error)),
-      ),
-    );
-    this.#show(session);
-    // The fork starts with the files as they are. The preview offers to make them match.
-    await requestRewind(session, { kind: 'rewind', to: point, mode: 'conversation' });
-    if (session.checkpointer.problemOf(session.conversation.checkpoint(point.number)) !== undefined) return;
-    await requestRewind(session, { kind: 'rewind', to: point, mode: 'code' });
-    if (session.preview?.view.files.length === 0) await session.preview.close();
+    const source = this.#main;
+    const fork = await this.#load(await forkLog(source, point));
+    this.#show(fork);
+    await beginFork(fork, source, point);
   }
 
   async import(file: string): Promise<void> {
@@ -132,7 +123,7 @@ export class Sessions {
     if (session) this.#close(session);
     await Promise.all(this.#closing);
     log.delete();
-    for (const agentLog of agentLogsOf(this.workspace.directory, log.conversation)) agentLog.delete();
+    for (const agentLog of agentLogsStartedBy(this.workspace.directory, log.conversation)) agentLog.delete();
     if (this.workspace.preferences['checkpoints.enabled'])
       await this.workspace.withStore((store) => store.forget(id));
   }
