@@ -3,7 +3,8 @@ import { DatabaseSync, type SQLInputValue, type StatementSync } from 'node:sqlit
 import { storeFiles } from './layout.ts';
 import { MB } from './limits.ts';
 import { createPrivateFile, FileLock } from './locks.ts';
-import { StoreProblem } from './problems.ts';
+import { isDiskFull, StoreProblem } from './problems.ts';
+import { spendReserve } from './reserve.ts';
 import { FORMAT, freshMeta, SCHEMA, type Meta } from './schema.ts';
 
 const BUSY_TIMEOUT_MS = 30_000;
@@ -40,6 +41,7 @@ export class Database {
       return database;
     } catch (error) {
       database.close();
+      if (isDiskFull(error) && spendReserve(directory)) return Database.open(directory, { create });
       throw error;
     }
   }
@@ -116,8 +118,25 @@ export class Database {
     } catch (error) {
       // After a full disk or an I/O error, SQLite may have rolled back already.
       if (this.#connection.isTransaction) this.run('ROLLBACK');
+      if (isDiskFull(error)) this.#makeRoom();
       throw error;
     }
+  }
+
+  /** The log keeps the size that a failed transaction gave it, which would leave the disk full for everyone. */
+  #makeRoom(): void {
+    spendReserve(this.directory);
+    try {
+      this.get('PRAGMA wal_checkpoint(TRUNCATE)');
+    } catch (error) {
+      if (!isDiskFull(error)) throw error;
+    }
+  }
+
+  /** Commits `work` and empties the log, so that a run of such steps needs only the space of one. */
+  smallStep(work: () => void): void {
+    this.transaction('lazy', work);
+    this.get('PRAGMA wal_checkpoint(PASSIVE)');
   }
 
   get meta(): Meta {
@@ -137,11 +156,10 @@ export class Database {
     return this.#pragma('page_count') * this.#pragma('page_size');
   }
 
-  /** Gives free pages back to the file system, a few at a time, so that it needs almost no space to do so. */
-  shrink(): void {
+  /** Gives free pages back to the file system, so many at a time. */
+  shrink(pages = VACUUM_PAGES): void {
     while (this.#pragma('freelist_count') > 0) {
-      this.transaction('lazy', () => this.#connection.exec(`PRAGMA incremental_vacuum(${VACUUM_PAGES})`));
-      this.get('PRAGMA wal_checkpoint(PASSIVE)');
+      this.smallStep(() => this.#connection.exec(`PRAGMA incremental_vacuum(${pages})`));
     }
     this.get('PRAGMA wal_checkpoint(TRUNCATE)');
   }

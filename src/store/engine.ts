@@ -5,7 +5,8 @@ import { tryRealPath } from './disk.ts';
 import { PRIVATE_FOLDER } from './layout.ts';
 import { withLimits } from './limits.ts';
 import { assemble, disassemble, type Parts } from './parts.ts';
-import { problemOf } from './problems.ts';
+import { isDiskFull } from './problems.ts';
+import { keepReserve } from './reserve.ts';
 import { Restores } from './restore/apply.ts';
 import { pendingIntent, recover } from './restore/intent.ts';
 import { hold, isPruningDue, prune, release } from './retention.ts';
@@ -91,16 +92,16 @@ export class Engine {
     );
     const settings = { roots, formerRoots, limits: withLimits(meta.limits, this.#options.limits) };
     if (JSON.stringify({ ...meta, ...settings }) !== JSON.stringify(meta)) db.updateMeta(settings);
+    keepReserve(db.directory);
     this.#configured = true;
   }
 
   /** A full disk must not stop a call that would write nothing else. */
   #touch(): void {
-    const { db } = this.parts;
     try {
-      db.updateMeta({ usedAt: Date.now() });
+      this.parts.db.updateMeta({ usedAt: Date.now() });
     } catch (error) {
-      if (problemOf(error, db.directory)?.code !== 'diskFull') throw error;
+      if (!isDiskFull(error)) throw error;
     }
   }
 

@@ -5,6 +5,7 @@ export function storeFiles(directory: string) {
   return {
     database: path.join(directory, 'store.sqlite'),
     lock: path.join(directory, 'store.lock'),
+    reserve: path.join(directory, 'store.reserve'),
     owners: path.join(directory, 'owners'),
   };
 }

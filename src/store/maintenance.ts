@@ -10,7 +10,7 @@ import { FileLock } from './locks.ts';
 import { assemble, disassemble, type Parts } from './parts.ts';
 import { problemOf } from './problems.ts';
 import { recover } from './restore/intent.ts';
-import { historyBytes, isPruningDue, prune } from './retention.ts';
+import { historyBytes, isPruningDue, keptCheckpoints, prune } from './retention.ts';
 import { freshMeta, TABLES } from './schema.ts';
 import { prefixOf } from './states.ts';
 
@@ -59,7 +59,7 @@ export async function status(directory: string): Promise<StoreStatus> {
   try {
     return await withStore(directory, (parts): StoreStatus => {
       const { roots, usedAt, overflow } = parts.db.meta;
-      const [checkpoints = 0] = parts.db.column<number>('SELECT count(*) FROM checkpoints WHERE NOT pruned');
+      const checkpoints = keptCheckpoints(parts);
       const state = isOrphaned(parts) ? 'orphaned' : overflow ? 'limited' : 'ok';
       return { ...empty, roots, state, checkpoints, historyBytes: historyBytes(parts), lastUsed: usedAt };
     });
@@ -168,26 +168,30 @@ export async function clear(directory: string): Promise<ClearResult> {
   } catch (error) {
     const code = problemOf(error, directory)?.code;
     if (code === 'missing') return { freedBytes: 0 };
+    if (code === 'diskFull') {
+      await startOver(directory, (file) => fs.rmSync(file));
+      return { freedBytes: Math.max(0, before - bytesOnDisk(directory)) };
+    }
     if (code !== 'damaged') throw error;
   }
-  return { freedBytes: 0, keptDamaged: await setAside(directory) };
+  const keptDamaged = storeFiles(directory).database.replace(/\.sqlite$/, `.damaged-${Date.now()}.sqlite`);
+  await startOver(directory, (file, suffix) => fs.renameSync(file, keptDamaged + suffix));
+  return { freedBytes: 0, keptDamaged };
 }
 
-async function setAside(directory: string): Promise<string> {
+async function startOver(directory: string, dispose: (file: string, suffix: string) => void): Promise<void> {
   const files = storeFiles(directory);
-  const kept = files.database.replace(/\.sqlite$/, `.damaged-${Date.now()}.sqlite`);
   const lock = new FileLock(files.lock);
   try {
     await lock.during(() => {
       for (const suffix of DATABASE_SUFFIXES) {
-        if (fs.existsSync(files.database + suffix)) fs.renameSync(files.database + suffix, kept + suffix);
+        if (fs.existsSync(files.database + suffix)) dispose(files.database + suffix, suffix);
       }
     });
   } finally {
     lock.close();
   }
   (await Database.open(directory, { create: true })).close();
-  return kept;
 }
 
 /** Points the history of each old root at its new place. */

@@ -26,12 +26,18 @@ export function isSqliteError(error: unknown, ...names: (keyof typeof SQLITE_COD
   return names.some((name) => SQLITE_CODES[name] === (Number(error.errcode) & 0xff));
 }
 
+const SHARED_MEMORY_CANNOT_GROW = 4874;
+
+export function isDiskFull(error: unknown): boolean {
+  const atOpen = error instanceof Error && 'errcode' in error && error.errcode === SHARED_MEMORY_CANNOT_GROW;
+  return atOpen || isSqliteError(error, 'full') || hasCode(error, 'ENOSPC', 'EDQUOT');
+}
+
 /** What an error of the store in `directory` means to the user, unless it is a defect. */
 export function problemOf(error: unknown, directory: string): Problem | undefined {
   if (error instanceof StoreProblem) return error.problem;
   if (isSqliteError(error, 'corrupt', 'notDatabase')) return { code: 'damaged', directory };
-  if (isSqliteError(error, 'full') || hasCode(error, 'ENOSPC', 'EDQUOT'))
-    return { code: 'diskFull', directory };
+  if (isDiskFull(error)) return { code: 'diskFull', directory };
   const unusable =
     isSqliteError(error, 'busy', 'readOnly', 'io', 'cannotOpen') ||
     hasCode(error, 'EACCES', 'EPERM', 'EROFS', 'ENOTDIR', 'EEXIST');

@@ -3,8 +3,11 @@ import type { Limits, Position, PruneResult, Store } from './api.ts';
 import { importedHashes } from './imports.ts';
 import { DAY, MB, withLimits } from './limits.ts';
 import type { Parts } from './parts.ts';
+import { isDiskFull } from './problems.ts';
+import { keepReserve } from './reserve.ts';
 
-const DELETED_PER_TRANSACTION = 500;
+/** Contents deleted, or pages moved, in one transaction. */
+const PACE = { usual: 1000, diskFull: 4 };
 /** A history that pruning could not bring within its limit must grow by this share of it before the next try. */
 const REGROWTH = 0.1;
 
@@ -116,25 +119,44 @@ export function historyBytes(parts: Parts): number {
   return sizeOf(loadHistory(parts).contents.values());
 }
 
-/** Call with the lock held. References go before contents, so a kill leaves only contents that nothing names. */
+/** Call with the lock held. */
 export function prune(parts: Parts, overrides?: Partial<Limits>): PruneResult {
   const { db } = parts;
-  const bytesBefore = db.bytes;
   const limits = withLimits(db.meta.limits, overrides);
+  const before = { bytes: db.bytes, checkpoints: keptCheckpoints(parts) };
+  try {
+    pruneAt(PACE.usual, parts, limits);
+  } catch (error) {
+    if (!isDiskFull(error)) throw error;
+    pruneAt(PACE.diskFull, parts, limits);
+  }
+  keepReserve(db.directory);
+  return {
+    prunedCheckpoints: Math.max(0, before.checkpoints - keptCheckpoints(parts)),
+    freedBytes: Math.max(0, before.bytes - db.bytes),
+  };
+}
+
+export function keptCheckpoints({ db }: Parts): number {
+  return db.column<number>('SELECT count(*) FROM checkpoints WHERE NOT pruned')[0] ?? 0;
+}
+
+/** Checkpoints go before their contents, so a kill leaves only contents that no checkpoint needs. */
+function pruneAt(pace: number, parts: Parts, limits: Limits): void {
+  const { db } = parts;
   const history = loadHistory(parts);
-  const { dropped, kept } = db.transaction('durable', () => dropCheckpoints(parts, limits, history));
+  const kept = db.transaction('durable', () => dropCheckpoints(parts, limits, history));
   // Newest first, so that a delta never outlives its base.
   const doomed = [...history.contents.values()].filter((content) => !kept.has(content));
-  for (let start = 0; start < doomed.length; start += DELETED_PER_TRANSACTION) {
-    db.transaction('lazy', () => {
-      const some = doomed.slice(start, start + DELETED_PER_TRANSACTION);
-      for (const { id } of some) db.run('DELETE FROM contents WHERE id = ?', id);
+  for (let start = 0; start < doomed.length; start += pace) {
+    db.smallStep(() => {
+      for (const { id } of doomed.slice(start, start + pace)) db.run('DELETE FROM contents WHERE id = ?', id);
     });
   }
-  db.transaction('lazy', () => dropRows(parts));
-  db.shrink();
+  db.shrink(pace);
+  db.smallStep(() => dropRows(parts));
+  db.shrink(pace);
   db.updateMeta({ pruning: { time: Date.now(), bytes: db.bytes, historyBytes: sizeOf(kept) } });
-  return { prunedCheckpoints: dropped, freedBytes: Math.max(0, bytesBefore - db.bytes) };
 }
 
 function dropCheckpoints(parts: Parts, limits: Limits, history: ReturnType<typeof loadHistory>) {
@@ -180,7 +202,7 @@ function dropCheckpoints(parts: Parts, limits: Limits, history: ReturnType<typeo
   const dropped = loose.filter((checkpoint) => !spared.has(checkpoint));
   for (const { id } of dropped) db.run('UPDATE checkpoints SET pruned = 1 WHERE rowid = ?', id);
   db.updateMeta({ floor: Math.max(db.meta.floor, Math.min(floorAt(first), named[0]?.start ?? Infinity)) });
-  return { dropped: dropped.length, kept };
+  return kept;
 }
 
 /**

@@ -56,10 +56,3 @@ export async function project(files: Record<string, string | Uint8Array> = {}, l
 export function numbered(count: number, edits: Record<number, string> = {}): string {
   return Array.from({ length: count }, (_, index) => `${edits[index + 1] ?? `line ${index + 1}`}\n`).join('');
 }
-
-/** Makes writing in a folder fail, for root too, until the function that it gives is called. */
-export function lockFolder(folder: string): () => void {
-  const [command, on, off] = process.getuid?.() === 0 ? ['chattr', '+i', '-i'] : ['chmod', 'u-w', 'u+w'];
-  execFileSync(command, [on, folder]);
-  return () => void execFileSync(command, [off, folder]);
-}
