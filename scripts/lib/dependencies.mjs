@@ -14,5 +14,13 @@ export function ensureDependencies() {
       readJson(root, path, 'package.json').version === version);
   if (Object.entries(readJson(root, 'package-lock.json').packages).every(isInstalled)) return;
   console.log('Installing dependencies…');
-  npm(['ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error']);
+  npm([
+    'install',
+    '--no-save',
+    '--include=dev',
+    '--ignore-scripts',
+    '--no-audit',
+    '--no-fund',
+    '--loglevel=error',
+  ]);
 }

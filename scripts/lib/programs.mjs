@@ -1,5 +1,5 @@
 // Finds the programs that the scripts need, and fetches those that are missing where that can be done.
-import { existsSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { cacheFolder } from './places.mjs';
@@ -38,11 +38,10 @@ export function findDesktopEditor() {
 /** The folder of a conda-forge install of code-server, if one can be had. */
 export async function ensureCodeServer() {
   const home = process.env.MULLIGAN_CODE_SERVER ?? join(cacheFolder(), 'code-server');
-  // The history is written last, so an interrupted install has none.
+  // A package's record is written after its files, so an interrupted install has none.
+  const records = join(home, 'conda-meta');
   const isInstalled = () =>
-    ['share/code-server/out/node/entry.js', 'conda-meta/history'].every((path) =>
-      existsSync(join(home, path)),
-    );
+    existsSync(records) && readdirSync(records).some((name) => name.startsWith('code-server-'));
   if (isInstalled()) return home;
   if (process.env.MULLIGAN_CODE_SERVER)
     throw new ScriptError(`MULLIGAN_CODE_SERVER names ${home}, which holds no code-server from conda-forge.`);

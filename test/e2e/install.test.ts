@@ -1,8 +1,8 @@
-// The command line, installed outside the checkout the ways a user would install it.
+// The ways a user gets Mulligan out of a clone: the command line's package, a .vsix and `npm start`.
 import { execFile } from 'node:child_process';
 import { cp, mkdtemp, readdir, readFile, stat, symlink, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
-import { join, relative } from 'node:path';
+import { delimiter, join, relative } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
@@ -82,4 +82,21 @@ test('an unknown platform is refused, with the choices', async () => {
   await expect(run('npm', ['run', 'package', '--', '--target', 'amiga'], { cwd: clone })).rejects.toThrow(
     /no target "amiga".*linux-x64/,
   );
+});
+
+test('`npm start` hands a desktop VS Code the built extension and a copy of the sample', async () => {
+  const bin = await newFolder();
+  const script = `#!/bin/sh\nprintf '%s\\n' "$@" "$MULLIGAN_SAMPLE" > "$0.log"\n`;
+  await writeFile(join(bin, 'code'), script, { mode: 0o755 });
+  const env = { ...process.env, PATH: bin + delimiter + process.env.PATH, MULLIGAN_CACHE: await newFolder() };
+  await run('npm', ['start'], { cwd: clone, env });
+
+  const [, extension, project, sample] = (await readFile(join(bin, 'code.log'), 'utf8')).split('\n');
+  expect(extension).toBe(`--extensionDevelopmentPath=${clone}`);
+  expect(await readdir(join(clone, 'dist'))).toEqual(
+    expect.arrayContaining(['extension.js', 'webview.js', 'rg']),
+  );
+  expect(sample).toBe(project);
+  expect(project.startsWith(env.MULLIGAN_CACHE)).toBe(true);
+  expect(await readdir(project)).toContain('rounds');
 });
