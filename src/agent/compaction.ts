@@ -4,11 +4,13 @@ import { UserError } from '../platform/errors.ts';
 import type { Branch } from '../session/branch.ts';
 import type { Entry, NewEntry } from '../session/records.ts';
 import { clipText } from './clip.ts';
-import { contextOf, entryTokens, textOf } from './context.ts';
+import { contextOf, contextTokens, entryTokens, setupTokens, textOf } from './context.ts';
 import { askAbout, type Summarizer } from './summarizer.ts';
 
-/** Shares of the context window. */
+/** A share of the context window. */
 export const COMPACT_AT = 0.8;
+/** Shares of the room that the system prompt and tools leave in it. */
+const WORTH_COMPACTING = 0.5;
 const KEPT_SHARE = 0.2;
 const REATTACHED_SHARE = 0.1;
 
@@ -31,7 +33,8 @@ export interface Compactor extends Summarizer {
 
 export async function compact(branch: Branch, compactor: Compactor, focus = ''): Promise<NewEntry> {
   if (!hasAnythingToCompact(branch)) throw new UserError(t('There is nothing to compact yet.'));
-  const keepFrom = firstKept(branch, compactor.contextWindow * KEPT_SHARE);
+  const room = roomIn(branch, compactor.contextWindow);
+  const keepFrom = firstKept(branch, room * KEPT_SHARE);
   const instruction = `This conversation is about to be replaced by a summary. Write it. ${WHAT_TO_KEEP}`;
   const focused = focus ? `${instruction}\n\nThe user wants the summary to focus on: ${focus}` : instruction;
   const text = await askAbout(contextOf(branch), focused, compactor);
@@ -39,8 +42,22 @@ export async function compact(branch: Branch, compactor: Compactor, focus = ''):
     type: 'compaction',
     text,
     keepFrom: keepFrom?.id ?? null,
-    reminders: await reminders(branch, compactor),
+    reminders: await reminders(branch, compactor, room * REATTACHED_SHARE),
   };
+}
+
+function roomIn(branch: Branch, window: number): number {
+  return Math.max(window - setupTokens(branch), window * (1 - COMPACT_AT));
+}
+
+/** Not while it is mostly the system prompt that fills the window: every step would then compact, and gain nothing. */
+export function needsCompaction(branch: Branch, window: number): boolean {
+  const used = contextTokens(branch);
+  return (
+    used > window * COMPACT_AT &&
+    used - setupTokens(branch) > roomIn(branch, window) * WORTH_COMPACTING &&
+    hasAnythingToCompact(branch)
+  );
 }
 
 export function hasAnythingToCompact(branch: Branch): boolean {
@@ -109,8 +126,8 @@ function firstKept(branch: Branch, maxTokens: number): Entry | undefined {
   return kept;
 }
 
-async function reminders(branch: Branch, compactor: Compactor): Promise<string[]> {
-  const perFile = Math.min(TOKENS_PER_FILE, (compactor.contextWindow * REATTACHED_SHARE) / REATTACHED_FILES);
+async function reminders(branch: Branch, compactor: Compactor, maxTokens: number): Promise<string[]> {
+  const perFile = Math.min(TOKENS_PER_FILE, maxTokens / REATTACHED_FILES);
   const recent = [...branch.seen.keys()].slice(-REATTACHED_FILES);
   const files = await Promise.all(
     recent.map(async (path) => {

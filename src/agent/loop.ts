@@ -4,7 +4,7 @@ import { t } from '@vscode/l10n';
 import { ModelError, type ModelReply } from '../model/model.ts';
 import { UserError } from '../platform/errors.ts';
 import type { Conversation } from '../session/conversation.ts';
-import { COMPACT_AT, hasAnythingToCompact } from './compaction.ts';
+import { hasAnythingToCompact, needsCompaction } from './compaction.ts';
 import { contextOf, contextTokens, type Prefix } from './context.ts';
 
 /** How often in a row one kind of trouble is worked around before the turn gives up. */
@@ -16,7 +16,7 @@ export interface Turn {
   /** `key` names what streams meanwhile, and the reply's entry. */
   respond(context: Prefix, key: string): Promise<ModelReply>;
   contextWindow(): Promise<number>;
-  /** The server has named a lower limit than the one assumed. */
+  /** The server has a lower limit than the one assumed. */
   limitWindow(tokens: number): void;
   compact(): Promise<void>;
   /** The gap before a request, where queued messages and news come in. False ends the turn. */
@@ -59,10 +59,18 @@ export async function runTurn(turn: Turn): Promise<void> {
             reply.stopDetails ? `: ${reply.stopDetails.replace(/\.$/, '')}` : '',
           ),
         );
-      case 'model_context_window_exceeded':
-      case 'max_tokens':
-      case 'pause_turn':
-      case 'schema_enforcement_failed':
+      case 'tool_use':
+      case 'end_turn':
+      case 'stop_sequence':
+        unfinished = 0;
+        if (content.length === 0) {
+          const forUser = { level: 'info', text: t('The model ended its turn without a word.') } as const;
+          conversation.append({ type: 'notice', forUser });
+        }
+        if (!madeCalls && !(await turn.hasMore())) return;
+        break;
+      // Every other reason, a new one too, means that the reply is not whole.
+      default:
         if (++unfinished > MAX_RECOVERIES) {
           throw new UserError(
             t('The model could not finish a reply ({0}). Ask for a smaller piece of work.', stopReason),
@@ -73,18 +81,13 @@ export async function runTurn(turn: Turn): Promise<void> {
           tell('Your last reply was malformed and was discarded. Try again.');
         else if (!madeCalls)
           tell('Your last reply was cut off. Go on from where it ended, in smaller pieces.');
-        break;
-      default:
-        unfinished = 0;
-        if (!madeCalls && !(await turn.hasMore())) return;
     }
   }
 }
 
 async function respondWithinLimits(turn: Turn, key: string): Promise<ModelReply> {
   const { conversation } = turn;
-  const isNearLimit = contextTokens(conversation.branch) > (await turn.contextWindow()) * COMPACT_AT;
-  if (isNearLimit && hasAnythingToCompact(conversation.branch)) await turn.compact();
+  if (needsCompaction(conversation.branch, await turn.contextWindow())) await turn.compact();
 
   let [compactions, droppedThinking] = [0, false];
   for (;;) {
@@ -105,6 +108,8 @@ async function respondWithinLimits(turn: Turn, key: string): Promise<ModelReply>
             ),
           );
         }
+        // A server that names no limit has at least shown that this much is too much.
+        if (!error.tokens && compactions === 1) turn.limitWindow(contextTokens(conversation.branch));
         await turn.compact();
       } else {
         throw error;

@@ -162,6 +162,7 @@ class AnthropicModel implements Model {
       const settled = settle(pieces, reason, request.messages);
       const hasCalls = settled.content.some((block) => block.type === 'tool_use');
       const finished = reason === 'end_turn' || reason === 'tool_use';
+      const input = last.input + last.cacheRead + last.cacheWrite;
       return {
         model: request.model,
         ...settled,
@@ -169,7 +170,8 @@ class AnthropicModel implements Model {
         stopReason: finished ? (hasCalls ? 'tool_use' : 'end_turn') : reason,
         stopDetails: draft.stopDetails,
         usage,
-        contextTokens: last.input + last.cacheRead + last.cacheWrite + last.output || undefined,
+        // Some compatible servers count only what they write.
+        contextTokens: input > 0 ? input + last.output : undefined,
         rateLimits: call.rateLimits,
       };
     }

@@ -112,7 +112,7 @@ export function settle(
   const cutCalls: string[] = [];
   if (stopReason === 'refusal' || stopReason === 'schema_enforcement_failed') return { content, cutCalls };
 
-  const truncated = stopReason === 'max_tokens' || stopReason === 'model_context_window_exceeded';
+  const truncated = !['tool_use', 'end_turn', 'stop_sequence', 'pause_turn'].includes(stopReason);
   const answered = new Set(
     pieces.map(({ block }) => ('tool_use_id' in block ? block.tool_use_id : undefined)),
   );
@@ -124,6 +124,7 @@ export function settle(
     const { block, json } = piece;
     if (block.type === 'text') {
       const text = (block.text ?? '').toWellFormed();
+      intact &&= text === (block.text ?? '');
       if (text.trim())
         content.push({ type: 'text', text, ...(block.citations?.length && { citations: block.citations }) });
     } else if (block.type === 'thinking' || block.type === 'redacted_thinking') {

@@ -7,6 +7,7 @@ import type {
   TextBlockParam,
 } from '@anthropic-ai/sdk/resources/messages';
 import { imageSize } from 'image-size';
+import { blocksOf, isThinking } from './cache-marks.ts';
 
 type Media = ImageBlockParam | DocumentBlockParam;
 
@@ -55,18 +56,18 @@ const leftOut = ({ type }: Media, why: string): TextBlockParam => ({
 
 function mapMedia(
   messages: MessageParam[],
-  change: (block: Media) => Media | TextBlockParam,
+  change: (block: Media, messageIndex: number) => Media | TextBlockParam,
 ): MessageParam[] {
   const isMedia = (block: { type: string }): block is Media =>
     block.type === 'image' || block.type === 'document';
-  const visit = (block: ContentBlockParam): ContentBlockParam => {
-    if (isMedia(block)) return change(block);
+  const visit = (block: ContentBlockParam, at: number): ContentBlockParam => {
+    if (isMedia(block)) return change(block, at);
     if (block.type !== 'tool_result' || !Array.isArray(block.content)) return block;
-    return { ...block, content: block.content.map((inner) => (isMedia(inner) ? change(inner) : inner)) };
+    return { ...block, content: block.content.map((inner) => (isMedia(inner) ? change(inner, at) : inner)) };
   };
-  return messages.map((message) =>
+  return messages.map((message, at) =>
     message.role === 'user' && Array.isArray(message.content)
-      ? { ...message, content: message.content.map(visit) }
+      ? { ...message, content: message.content.map((block) => visit(block, at)) }
       : message,
   );
 }
@@ -74,6 +75,7 @@ function mapMedia(
 /**
  * Replaces the images and documents that the API would refuse with a note. At a limit the older half goes at
  * once, and the choice depends only on what came before, so the cached prefix changes as seldom as it can.
+ * Thinking from before the change was signed over the old prefix, so it goes too.
  */
 export function fitMedia(messages: MessageParam[], maxImages: number): MessageParam[] {
   const all: { bytes: number; images: number; large: number }[] = [];
@@ -84,7 +86,8 @@ export function fitMedia(messages: MessageParam[], maxImages: number): MessagePa
     for (const key of ['bytes', 'images', 'large'] as const) kept[key] += sign * (all[index]?.[key] ?? 0);
   };
 
-  const usable = mapMedia(messages, (block) => {
+  let changedAt = 0;
+  const usable = mapMedia(messages, (block, at) => {
     const bytes = block.source.type === 'base64' ? block.source.data.length : 0;
     let side = 0;
     let fitted = block;
@@ -97,7 +100,9 @@ export function fitMedia(messages: MessageParam[], maxImages: number): MessagePa
     }
     all.push({ bytes, images: Number(block.type === 'image'), large: Number(side > MAX_SIDE_OF_MANY) });
     count(all.length - 1, 1);
-    if (exceeds(1)) while (exceeds(0.5) && kept.from < all.length - 1) count(kept.from++, -1);
+    if (!exceeds(1)) return fitted;
+    changedAt = at;
+    while (exceeds(0.5) && kept.from < all.length - 1) count(kept.from++, -1);
     return fitted;
   });
 
@@ -105,5 +110,9 @@ export function fitMedia(messages: MessageParam[], maxImages: number): MessagePa
   let index = 0;
   return mapMedia(usable, (block) =>
     index++ < kept.from ? leftOut(block, 'newer ones needed the room. Read it again if you need it') : block,
+  ).map((message, at) =>
+    message.role === 'assistant' && at < changedAt
+      ? { ...message, content: blocksOf(message).filter((block) => !isThinking(block)) }
+      : message,
   );
 }

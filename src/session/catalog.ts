@@ -46,8 +46,15 @@ async function catalogEntry(directory: string, id: string): Promise<CatalogEntry
     const index = await updatedIndex(directory, id);
     return { ...index, id, title: index.title ?? titleFromPrompt(index.prompts[0]?.text) };
   } catch (error) {
-    // One log that cannot be read must not hide the others.
-    return { id, title: messageOf(error), updated: 0, prompts: [], usage: NO_USAGE };
+    // It hides no other log and keeps its place, or "the latest session" would silently mean an older one.
+    const found = await stat(sessionFile(directory, id, 'jsonl')).catch(() => undefined);
+    return {
+      id,
+      title: messageOf(error),
+      updated: Math.floor(found?.mtimeMs ?? 0),
+      prompts: [],
+      usage: NO_USAGE,
+    };
   }
 }
 

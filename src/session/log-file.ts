@@ -1,5 +1,15 @@
 // A session's log on disk: one JSON record a line, only ever appended to.
-import { appendFileSync, closeSync, fdatasync, fstatSync, mkdirSync, openSync, readSync } from 'node:fs';
+import {
+  appendFileSync,
+  closeSync,
+  fdatasync,
+  fstatSync,
+  ftruncateSync,
+  mkdirSync,
+  openSync,
+  readSync,
+  statSync,
+} from 'node:fs';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import { t } from '@vscode/l10n';
@@ -21,12 +31,14 @@ export function parseLines(bytes: Buffer, source: string): ParsedLines {
   while (parsed.length < bytes.length) {
     const newline = bytes.indexOf(NEWLINE, parsed.length);
     const end = newline === -1 ? bytes.length : newline + 1;
-    // A power cut can leave a run of zeros ahead of a good line.
-    const line = bytes.toString('utf8', parsed.length, end).replace(/^\0+/, '').trim();
+    const text = bytes.toString('utf8', parsed.length, end);
+    // A power cut can leave zeros in place of lines, newline and all, ahead of a good one.
+    const hasZeros = text.includes('\0');
+    const line = (hasZeros ? text.slice(text.lastIndexOf('\0') + 1) : text).trim();
     const record = line === '' ? undefined : parseLine(line, source);
     if (record) parsed.records.push(record);
     else if (newline === -1) break;
-    else if (line !== '') parsed.damaged++;
+    if (hasZeros || (!record && line !== '')) parsed.damaged++;
     parsed.length = end;
   }
   return parsed;
@@ -66,6 +78,13 @@ export function readFrom(file: string, offset: number): Buffer {
   }
 }
 
+export function logNotWritten(cause: unknown): UserError {
+  return new UserError(
+    t('The session log could not be written ({0}). Check the disk, then send again.', messageOf(cause)),
+    { cause },
+  );
+}
+
 export class LogFile {
   readonly path: string;
   damagedLines = 0;
@@ -84,6 +103,11 @@ export class LogFile {
     return this.#offset === 0 && !this.torn;
   }
 
+  /** Something else has deleted the file or cut it short, so what is appended would follow nothing. */
+  get hasShrunk(): boolean {
+    return (statSync(this.path, { throwIfNoEntry: false })?.size ?? 0) < this.#offset;
+  }
+
   /** The records that have been added since the last read or write. */
   readNew(): LogRecord[] {
     const bytes = readFrom(this.path, this.#offset);
@@ -98,12 +122,10 @@ export class LogFile {
   append(records: readonly LogRecord[]): void {
     try {
       const descriptor = this.#open();
-      appendFileSync(descriptor, formatLines(records));
-      this.#offset = fstatSync(descriptor).size;
+      this.#appendWhole(descriptor, Buffer.from(formatLines(records)));
       this.#syncSoon(descriptor);
     } catch (error) {
-      this.torn = true;
-      throw new UserError(t('The session log could not be written: {0}', messageOf(error)));
+      throw logNotWritten(error);
     }
   }
 
@@ -119,18 +141,27 @@ export class LogFile {
   }
 
   #open(): number {
-    const opened = this.#descriptor === undefined;
-    if (opened) mkdirSync(path.dirname(this.path), { recursive: true, mode: 0o700 });
-    const descriptor = (this.#descriptor ??= openSync(this.path, 'a+', 0o600));
-    if (opened || this.torn) {
-      // Ends a torn line, so that it cannot take the next one with it.
-      const { size } = fstatSync(descriptor);
-      const last = Buffer.of(NEWLINE);
-      if (size > 0) readSync(descriptor, last, 0, 1, size - 1);
-      if (last[0] !== NEWLINE) appendFileSync(descriptor, '\n');
-      this.torn = false;
+    if (this.#descriptor !== undefined) return this.#descriptor;
+    mkdirSync(path.dirname(this.path), { recursive: true, mode: 0o700 });
+    return (this.#descriptor = openSync(this.path, 'a+', 0o600));
+  }
+
+  #appendWhole(descriptor: number, lines: Buffer): void {
+    const { size } = fstatSync(descriptor);
+    const last = Buffer.of(NEWLINE);
+    if (size > 0) readSync(descriptor, last, 0, 1, size - 1);
+    // Ends a torn line, so that it cannot take the next one with it.
+    const bytes = last[0] === NEWLINE ? lines : Buffer.concat([Buffer.of(NEWLINE), lines]);
+    try {
+      appendFileSync(descriptor, bytes);
+    } catch (error) {
+      // The caller takes it that nothing was written, and will use these records' ids again.
+      ftruncateSync(descriptor, size);
+      throw error;
     }
-    return descriptor;
+    this.#offset = size + bytes.length;
+    if (this.torn) this.damagedLines++;
+    this.torn = false;
   }
 
   #syncSoon(descriptor: number): void {

@@ -1,11 +1,15 @@
 import { rmSync } from 'node:fs';
 import path from 'node:path';
+import { t } from '@vscode/l10n';
+import { UserError } from '../platform/errors.ts';
 import { Conversation } from './conversation.ts';
 import { LogFile } from './log-file.ts';
 import { LOG_VERSION, type LogRecord } from './records.ts';
 import { lockForWriting } from './writer-lock.ts';
 
-export function sessionFile(directory: string, id: string, extension: 'jsonl' | 'lock' | 'index'): string {
+type Extension = 'jsonl' | 'lock' | 'index';
+
+export function sessionFile(directory: string, id: string, extension: Extension): string {
   return path.join(directory, 'sessions', `${id}.${extension}`);
 }
 
@@ -45,6 +49,11 @@ export class SessionLog {
     if (this.#holds === 0) {
       const unlock = lockForWriting(sessionFile(this.#directory, this.id, 'lock'));
       try {
+        if (this.file.hasShrunk) {
+          throw new UserError(
+            t("This session's log was deleted or cut short elsewhere. Start a new session to go on."),
+          );
+        }
         this.catchUp();
       } catch (error) {
         unlock();
@@ -80,12 +89,14 @@ export class SessionLog {
   }
 
   delete(): void {
-    this.write(() => {
-      for (const extension of ['jsonl', 'index'] as const) {
-        rmSync(sessionFile(this.#directory, this.id, extension), { force: true });
-      }
-    });
-    rmSync(sessionFile(this.#directory, this.id, 'lock'), { force: true });
+    const file = (extension: Extension) => sessionFile(this.#directory, this.id, extension);
+    const unlock = lockForWriting(file('lock'));
+    try {
+      for (const extension of ['jsonl', 'index'] as const) rmSync(file(extension), { force: true });
+    } finally {
+      unlock();
+    }
+    rmSync(file('lock'), { force: true });
   }
 
   #release(): void {
@@ -100,8 +111,8 @@ export class SessionLog {
 
   #write(record: LogRecord): void {
     if (this.#holds === 0) throw new Error('A session was written without holding its log.');
-    if (!this.file.isEmpty) return this.file.append([record]);
-    if (record.type === 'options') return void this.#unwritten.push(record);
+    if (this.conversation.header) return this.file.append([record]);
+    if (record.type === 'options' && this.file.isEmpty) return void this.#unwritten.push(record);
     const header = { type: 'session', version: LOG_VERSION, created: Date.now() } as const;
     this.file.append([header, ...this.#unwritten, record]);
     this.conversation.apply(header);

@@ -1,7 +1,9 @@
 import { mkdirSync } from 'node:fs';
 import path from 'node:path';
+import type { DatabaseSync } from 'node:sqlite';
 import { t } from '@vscode/l10n';
 import { UserError } from '../platform/errors.ts';
+import { logNotWritten } from './log-file.ts';
 
 const SQLITE_BUSY = 5;
 
@@ -12,13 +14,14 @@ export class SessionBusyError extends UserError {}
  * The lock is SQLite's, on an empty database: the system drops it when its holder dies, so it is never stale.
  */
 export function lockForWriting(lockFile: string): () => void {
-  mkdirSync(path.dirname(lockFile), { recursive: true, mode: 0o700 });
-  const database = new (process.getBuiltinModule('node:sqlite').DatabaseSync)(lockFile);
+  let database: DatabaseSync | undefined;
   try {
+    mkdirSync(path.dirname(lockFile), { recursive: true, mode: 0o700 });
+    database = new (process.getBuiltinModule('node:sqlite').DatabaseSync)(lockFile);
     database.exec('PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE');
   } catch (error) {
-    database.close();
-    if ((error as { errcode?: number }).errcode !== SQLITE_BUSY) throw error;
+    database?.close();
+    if ((error as { errcode?: number }).errcode !== SQLITE_BUSY) throw logNotWritten(error);
     throw new SessionBusyError(
       t('This session is at work in another window or terminal. Stop it there, or start a new session.'),
     );

@@ -10,7 +10,6 @@ import { addUsage, NO_USAGE } from '../../src/protocol/usage.ts';
 import { SessionLog } from '../../src/session/session-log.ts';
 import { openStore } from '../../src/store/open.ts';
 import { locateStore } from '../../src/store/registry.ts';
-import { homeVariables } from './home.ts';
 
 const MODULES = 20;
 const LINES = 40;
@@ -24,17 +23,15 @@ interface LongSessionOptions {
   root: string;
   /** How many checkpoints the timeline gets. */
   steps: number;
-  /** The store's folder, as `--storage` gives it. */
+  /** The store's folder, as `--storage` gives it. Without it, the one that this user's editor would find. */
   storage?: string;
-  /** Without `storage`: the home of the editor or command line that is to find the store. */
-  home?: string;
 }
 
 /**
  * Turns of nine calls, a compaction every 100 checkpoints, and three rewinds that each leave a turn on a branch.
  * The replies carry no thinking, so the stand-in lets the session go on.
  */
-export async function writeLongSession({ root: given, steps, storage, home }: LongSessionOptions) {
+export async function writeLongSession({ root: given, steps, storage }: LongSessionOptions) {
   const root = fs.realpathSync(given);
   const modules = Array.from({ length: MODULES }, (_, index) => path.join(root, 'src', `module-${index}.ts`));
   fs.mkdirSync(path.join(root, 'src'), { recursive: true });
@@ -43,7 +40,7 @@ export async function writeLongSession({ root: given, steps, storage, home }: Lo
     fs.writeFileSync(file, lines.join(''));
   }
 
-  const directory = await storeDirectory(root, storage, home);
+  const directory = (await locateStore({ roots: [root], explicit: storage })).directory;
   const store = await openStore({ directory, roots: [root] });
   const log = new SessionLog(directory, randomUUID());
   const { conversation, id: sessionId } = log;
@@ -157,14 +154,4 @@ export async function writeLongSession({ root: given, steps, storage, home }: Lo
     await Promise.all([log.flushed(), store.close()]);
   }
   return { id: sessionId, directory, logFile: log.file.path };
-}
-
-async function storeDirectory(root: string, explicit?: string, home?: string) {
-  const { env } = process;
-  if (home) process.env = { ...env, ...homeVariables(home) };
-  try {
-    return (await locateStore({ roots: [root], explicit })).directory;
-  } finally {
-    process.env = env;
-  }
 }

@@ -1,10 +1,12 @@
 // Accounts for what a kill cut short, so that the timeline shows the gap and the work can be rewound.
+import type { ToolUseBlockParam } from '@anthropic-ai/sdk/resources/messages';
 import { t } from '@vscode/l10n';
 import { INTERRUPTED_CALL, textBlock } from '../../agent/context.ts';
 import { displayPath } from '../../platform/paths.ts';
 import type { Checkpoint } from '../../session/conversation.ts';
-import type { RecordOf } from '../../session/records.ts';
-import { completeRewind } from '../rewind/aftermath.ts';
+import type { Files, RecordOf } from '../../session/records.ts';
+import { GENERAL_AGENT } from '../../tools/agent.ts';
+import { completeRewind, mismatchText } from '../rewind/aftermath.ts';
 import { returnFromBisect } from '../rewind/bisect.ts';
 import { filesOf, sizeOf } from './checkpointer.ts';
 import type { Session } from './session.ts';
@@ -15,45 +17,108 @@ function unfinished({ conversation, checkpointer }: Session): Checkpoint[] {
   return conversation.checkpoints.slice(conversation.checkpoints.findLastIndex(isDone) + 1);
 }
 
+/** Background commands whose end the log never got. While one runs, its process is the log's writer. */
+function abandoned({ conversation, checkpointer, background }: Session): Checkpoint[] {
+  if (background.size > 0 || checkpointer.isRecording) return [];
+  return conversation.checkpoints.filter(
+    ({ entry, files }) =>
+      entry.type === 'result' &&
+      entry.status === 'background' &&
+      files?.until === undefined &&
+      files?.problem === undefined,
+  );
+}
+
 export function needsRepair(session: Session): boolean {
   const { begun, branch } = session.conversation;
-  return begun.size > 0 || branch.unanswered.length > 0 || unfinished(session).length > 0;
+  return begun.size + branch.unanswered.length + unfinished(session).length + abandoned(session).length > 0;
 }
 
 /** Call as the log's writer, with nothing else in hand: whatever is then unfinished was interrupted. */
 export async function repair(session: Session): Promise<void> {
   if (!needsRepair(session)) return;
-  const { conversation, checkpointer, workspace } = session;
-  const scanned = () => workspace.scan().then((capture) => filesOf(capture, true));
-  const problem = t('Mulligan was closed before this checkpoint was taken.');
-
-  for (const { number, files } of unfinished(session)) {
-    if (files?.from === undefined) conversation.note({ type: 'checkpoint', number, files: { problem } });
-    else
-      checkpointer.record(
-        number,
-        scanned().then((found) => ({ ...found, foundOthers: true, problem })),
-      );
-  }
+  const { conversation } = session;
+  const commands = abandoned(session);
+  for (const checkpoint of unfinished(session)) await finishCheckpoint(session, checkpoint);
   for (const begun of [...conversation.begun.values()]) {
     if (begun.work.kind === 'restore') await settleRestore(session, begun, begun.work.rewind);
     if (begun.work.kind === 'bisect') await returnFromBisect(session, begun);
   }
-  for (const call of conversation.branch.unanswered) {
-    const begun = [...conversation.begun.values()].find(
-      ({ work }) => work.kind === 'call' && work.toolUseId === call.id,
-    );
-    const mark = checkpointer.mark();
-    const label =
-      Object.values(Object(call.input) as object).find((value) => typeof value === 'string') ?? '';
-    const result = { toolUseId: call.id, tool: call.name, label, content: [textBlock(INTERRUPTED_CALL)] };
-    conversation.append({ type: 'result', ...result, mark, status: 'stopped', stepId: begun?.stepId });
-    checkpointer.record(
-      mark.number,
-      scanned().then((found) => ({ ...found, foundOthers: true, problem: begun && problem })),
-    );
-  }
+  for (const call of conversation.branch.unanswered) answerCall(session, call);
   for (const stepId of [...conversation.begun.keys()]) conversation.note({ type: 'ended', stepId });
+  for (const checkpoint of commands) giveUpOn(session, checkpoint);
+}
+
+const notTaken = () => t('Mulligan was interrupted before this checkpoint was taken.');
+
+/** The files as they are now, with what the store can still credit to the step. */
+async function filesNow(
+  { workspace, id }: Session,
+  step?: { stepId?: string; from: number },
+): Promise<Files> {
+  const files = { ...filesOf(await workspace.scan(), true), foundOthers: true };
+  if (step?.stepId === undefined) return files;
+  const own = { sessions: [{ id }], stepIds: [step.stepId] };
+  const changes = await workspace.withStore((store) =>
+    store.changes({ from: step.from, to: files.position ?? 'now', own }),
+  );
+  return { ...files, changes: changes.length > 0 ? sizeOf(changes) : undefined, problem: notTaken() };
+}
+
+async function finishCheckpoint(session: Session, { number, entry, files }: Checkpoint): Promise<void> {
+  const { conversation, checkpointer } = session;
+  const from = files?.from;
+  if (from === undefined || !('stepId' in entry))
+    return conversation.note({ type: 'checkpoint', number, files: { problem: notTaken() } });
+  const now = filesNow(session, { stepId: entry.stepId, from });
+  if (entry.type === 'result') return checkpointer.record(number, now);
+  // A rewind's checkpoint is the state before its restore, or it could not be undone.
+  checkpointer.record(
+    number,
+    now.then(({ position, git, changes }) => ({ position: from, until: position, git, changes })),
+  );
+  conversation.append({ type: 'notice', forModel: await mismatchText(session, undefined) });
+}
+
+function answerCall(session: Session, call: ToolUseBlockParam): void {
+  const { conversation, checkpointer } = session;
+  const begun = [...conversation.begun.values()].find(
+    ({ work }) => work.kind === 'call' && work.toolUseId === call.id,
+  );
+  const input = Object(call.input) as Record<string, unknown>;
+  const kind = typeof input['subagent_type'] === 'string' ? input['subagent_type'] : GENERAL_AGENT;
+  const mark = checkpointer.mark();
+  conversation.append({
+    type: 'result',
+    mark,
+    toolUseId: call.id,
+    tool: call.name,
+    label: Object.values(input).find((value) => typeof value === 'string') ?? '',
+    status: 'stopped',
+    content: [textBlock(INTERRUPTED_CALL)],
+    stepId: begun?.stepId,
+    agent: begun && ['Agent', 'Task'].includes(call.name) ? kind : undefined,
+  });
+  checkpointer.record(mark.number, filesNow(session, begun));
+}
+
+function giveUpOn(session: Session, { number, entry, files }: Checkpoint): void {
+  const { conversation, checkpointer } = session;
+  if (entry.type !== 'result') return;
+  const problem = t('Mulligan was closed while this ran in the background. A command may still be running.');
+  const from = files?.from;
+  checkpointer.record(
+    number,
+    filesNow(session, from === undefined ? undefined : { stepId: entry.stepId, from }).then(
+      ({ position, changes }) => ({ until: position, changes, problem }),
+    ),
+  );
+  if (!conversation.branch.has(entry.id)) return;
+  conversation.append({
+    type: 'notice',
+    forModel: `Mulligan was closed while ${entry.backgroundId} ran in the background. Its output is lost, and a command may or may not still be running.`,
+    forUser: { level: 'warning', text: `${entry.label}: ${problem}` },
+  });
 }
 
 async function settleRestore(

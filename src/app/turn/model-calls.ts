@@ -13,7 +13,7 @@ const MAX_REATTACHED_BYTES = 5_000_000;
 /** The model calls of one piece of work. */
 export class ModelCalls {
   usage = NO_USAGE;
-  /** The session's model, until the fallback takes over. */
+  /** Set once it has taken over from the session's model. */
   #fallback?: string;
   readonly #session: Session;
   readonly #signal: AbortSignal;
@@ -40,6 +40,8 @@ export class ModelCalls {
   /** The conversation's next reply, streamed into the transcript under `key`. */
   async reply(context: Prefix, key: string): Promise<ModelReply> {
     const { transcript } = this.#session;
+    // A reply that the log could not take is still on show.
+    transcript.dropStreamed();
     try {
       return await this.#respond(this.#request(context), (event) => {
         if (event.type === 'text' || event.type === 'thinking')
@@ -52,8 +54,10 @@ export class ModelCalls {
     }
   }
 
-  async askSmallModel(prompt: string): Promise<string> {
-    const model = this.#session.workspace.preferences.smallModel || SMALL_MODEL;
+  async askSmallModel(
+    prompt: string,
+    model = this.#session.workspace.preferences.smallModel || SMALL_MODEL,
+  ): Promise<string> {
     const messages = [{ role: 'user' as const, content: [textBlock(prompt)] }];
     const reply = await this.#aside({ model, system: [], tools: [], messages, small: true });
     this.#signal.throwIfAborted();
@@ -88,7 +92,9 @@ export class ModelCalls {
 
   async #aside(request: ModelRequest): Promise<ModelReply> {
     const reply = await this.#respond(request);
-    this.#session.log.write((conversation) => conversation.note({ type: 'spent', usage: reply.usage }));
+    // A title that was stopped by the session's closing must not bring a deleted log back.
+    if (!this.#session.closed.aborted)
+      this.#session.log.write((conversation) => conversation.note({ type: 'spent', usage: reply.usage }));
     return reply;
   }
 
@@ -110,10 +116,19 @@ export class ModelCalls {
       this.#fallback = event.model;
     };
     const reply = await model.respond(request, this.#signal, follow);
+    if (!request.small) this.#warnOfUnknownPrice(reply);
     this.usage = addUsage(this.usage, reply.usage);
     if (!request.small)
       session.setLive({ retry: null, ...(reply.rateLimits.length > 0 && { rateLimits: reply.rateLimits }) });
     return reply;
+  }
+
+  #warnOfUnknownPrice({ model, usage }: ModelReply): void {
+    const session = this.#session;
+    const isNews = usage.cost === null && this.usage.cost !== null;
+    if (!isNews || session.workspace.preferences.sessionBudget === 0) return;
+    const text = t('The price of {0} is unknown, so it does not count toward the budget.', model);
+    session.addNews({ type: 'notice', forUser: { level: 'warning', text } });
   }
 
   async #readText(path: string): Promise<string | undefined> {
