@@ -266,6 +266,29 @@ test('a bisect shows its progress, can be cancelled, and ends on the first bad s
   expect(await row(11).textContent()).toContain('First bad');
 });
 
+test.each(['dark', 'light'])('subagents have lanes, and a running one can be stopped (%s)', async (theme) => {
+  const agent = (number, label, more = {}) =>
+    node(number, { tool: 'Agent', label, agent: { id: label, name: 'explore' }, ...more });
+  const nodes = [
+    node(1, { kind: 'prompt' }),
+    agent(2, 'Survey', { cost: 0.02 }),
+    node(3),
+    agent(4, 'Client', { cost: 0.02 }),
+    agent(5, 'Server'),
+    agent(6, 'Docs'),
+    node(7),
+  ];
+  const agents = ['Test', 'Review'].map((label) => ({ id: label, name: 'general-purpose', label, steps: 3 }));
+  await show({ nodes, status: { agents, activity: 'working' }, theme, width: 280 });
+  await timeline().locator('#agent-Review').click();
+  await panel.screenshot(`timeline-subagents-${theme}`);
+  expect(await panel.violations()).toEqual([]);
+  await press('Enter', 'Tab', 'Enter');
+  await expect.poll(() => panel.calls('stopAgent')).toEqual([{ id: 'Review' }]);
+  await panel.update({ type: 'status', status: { agents: [] } });
+  expect((await ids()).slice(-2)).toEqual(['node-7', 'now']);
+});
+
 test('labels are shown as text', async () => {
   const label = '<img src=x onerror=alert(1)>';
   await show({ nodes: [node(1, { label, name: label, failure: label })] });

@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
 import { say } from '../support/stand-in/index.ts';
-import { bash, edit, read, write } from '../support/steps.ts';
+import { agent, bash, byTask, edit, read, write } from '../support/steps.ts';
 import { useEditor } from '../webview/timeline/drive.ts';
 
 const ui = useEditor();
@@ -169,6 +169,34 @@ test('failing tests are marked, and rewinding to the last green run keeps an edi
   const request = await ui.turn('Go on');
   expect(request.text).toContain('Keep every key.');
   expect(request.text).not.toContain('Dropping keys');
+});
+
+test('a subagent is reverted alone, and opens into its own steps', async () => {
+  await ui.begin({});
+  ui.api.respondWith(
+    byTask({
+      'task A': [write('a.txt', 'a\n')],
+      'task B': [write('b1.txt', 'b\n'), write('b2.txt', 'b\n')],
+      Delegate: [[agent('task A'), agent('task B')], say('Both are done.')],
+    }),
+  );
+  await ui.show('Chat');
+  await ui.send('Delegate');
+  await ui.panel.getByText('Both are done.').first().waitFor();
+  await ui.select('task A');
+  await ui.screenshot('timeline-subagent');
+  await ui.press('Revert this subagent');
+  await ui.apply();
+  expect(Object.keys(ui.tree())).toEqual(['b1.txt', 'b2.txt']);
+
+  await ui.select('task B');
+  await ui.press('Open its steps');
+  await ui.select('Write b1.txt');
+  expect(await ui.timeline.getByRole('button', { name: /^Rewind/ }).count()).toBe(0);
+  await ui.screenshot('timeline-subagent-steps');
+  await ui.press('Revert this step');
+  await ui.apply();
+  expect(Object.keys(ui.tree())).toEqual(['b2.txt']);
 });
 
 test('chat and timeline select each other’s items in an editor tab', async () => {

@@ -52,13 +52,7 @@ export function actionsAt(node: TimelineNode, to: Point): { main: Action; common
         hint: t('Go back, and tell the agent what was tried and why it failed.'),
         run: rewind(noFiles ? 'conversation' : 'both', true),
       },
-      {
-        glyph: 'debug-step-back',
-        label: t('Revert this step'),
-        hint: t('Take back this step alone and keep the later ones.'),
-        disabled: noFiles || node.kind !== 'tool' || node.changes.files === 0,
-        run: () => host.rewind({ kind: 'revert', number: node.number }),
-      },
+      ...(node.agent ? [] : [revert(node)]),
       {
         glyph: 'fold-up',
         label: t('Summarize up to here'),
@@ -73,5 +67,33 @@ export function actionsAt(node: TimelineNode, to: Point): { main: Action; common
         run: () => host.forkSession(to),
       },
     ],
+  };
+}
+
+export function revert(node: TimelineNode): Action {
+  return {
+    glyph: 'debug-step-back',
+    label: node.agent ? t('Revert this subagent') : t('Revert this step'),
+    hint: t('Take back these changes alone and keep the later ones.'),
+    disabled: !hasFiles(node) || node.kind !== 'tool' || node.changes.files === 0,
+    run: () => host.rewind({ kind: 'revert', number: node.number }),
+  };
+}
+
+export function openAgent(id: string): Action {
+  return {
+    glyph: 'list-tree',
+    label: t('Open its steps'),
+    hint: t('Show this subagent’s own timeline and transcript.'),
+    run: () => host.openAgent({ id }),
+  };
+}
+
+export function stopAgent(id: string): Action {
+  return {
+    glyph: 'debug-stop',
+    label: t('Stop this subagent'),
+    hint: t('The others go on.'),
+    run: () => host.stopAgent({ id }),
   };
 }

@@ -4,7 +4,8 @@ import type { ChangeSize, Point, TimelineNode } from '../../src/protocol/timelin
 import { callTitle, toolLook } from '../chat/tool-names.ts';
 
 /** Each tone has its own colour and shape on the rail. */
-export type Tone = 'prompt' | 'change' | 'quiet' | 'failure' | 'manual' | 'restore' | 'summary' | 'outside';
+export type Tone =
+  'prompt' | 'change' | 'quiet' | 'failure' | 'manual' | 'restore' | 'summary' | 'outside' | 'agent';
 
 export interface Look {
   tone: Tone;
@@ -23,7 +24,12 @@ export function lookOf(node: TimelineNode): Look {
   }
   const glyph = node.test ? 'beaker' : toolLook(node.tool ?? '').glyph;
   if (node.failure) return { tone: 'failure', glyph, kind: t('Failed step') };
+  if (node.agent) return agentLook();
   return { tone: node.changes.files > 0 ? 'change' : 'quiet', glyph, kind: t('Step') };
+}
+
+export function agentLook(running = false): Look {
+  return { tone: 'agent', glyph: running ? 'loading' : toolLook('Agent').glyph, kind: t('Subagent') };
 }
 
 export function titleOf({ tool, label }: TimelineNode): string {

@@ -5,7 +5,7 @@ export const detailsStyles = css`
     display: grid;
     grid-template-columns: minmax(0, 1fr);
     gap: 6px;
-    padding: 10px 10px 6px;
+    padding: 10px 10px 8px;
   }
   header {
     display: flex;
@@ -33,11 +33,11 @@ export const detailsStyles = css`
   }
   .actions {
     display: grid;
-    margin: -2px -4px 0;
+    margin: -2px -4px;
   }
   hr {
-    width: calc(100% - 8px);
-    margin: 4px;
+    width: 100%;
+    margin: 0;
     border: 0;
     border-top: 1px solid var(--border);
   }

@@ -9,11 +9,13 @@ import { notice } from '../controls/notice.ts';
 import { sharedStyles } from '../controls/styles.ts';
 import '../controls/toolkit.ts';
 import { attempt, host } from '../host.ts';
-import { type Action, actionsAt } from './actions.ts';
+import { type Action, actionsAt, openAgent, revert, stopAgent } from './actions.ts';
 import './changed-files.ts';
 import {
+  agentLook,
   filesState,
   hasFiles,
+  stepCount,
   type Look,
   lookOf,
   outsideLabel,
@@ -26,12 +28,14 @@ import './line-form.ts';
 import { mark, marks, markStyles } from './marks.ts';
 import { partStyles, toggle } from './parts.ts';
 import { marker, railStyles } from './rail.ts';
+import type { RunningAgent } from './rows.ts';
 
 export type Comparison = Extract<Range, { kind: 'between' | 'session' }>;
 
 export type Subject =
   | { kind: 'node'; node: TimelineNode; point: Point }
   | { kind: 'outside'; node: TimelineNode }
+  | { kind: 'running'; agent: RunningAgent }
   | { kind: 'comparison'; range: Comparison };
 
 export interface DetailsListener {
@@ -59,6 +63,9 @@ export class TimelineDetails extends LitElement {
   /** There is room to show every action. */
   @property({ attribute: false }) roomy = false;
 
+  /** A subagent's steps are on show, and its conversation cannot be rewound. */
+  @property({ attribute: false }) inAgent = false;
+
   @state() private expanded = false;
   @state() private naming?: number;
   /** The label of the action that is under way. */
@@ -66,11 +73,11 @@ export class TimelineDetails extends LitElement {
 
   override focus(): void {
     const find = (selector: string) => this.renderRoot.querySelector<HTMLElement>(selector);
-    (find('vscode-button:not([disabled])') ?? find('button'))?.focus();
+    (find('vscode-button:not([disabled])') ?? find('.action:enabled') ?? find('button'))?.focus();
   }
 
   startNaming(): void {
-    if (this.subject.kind === 'node') this.naming = this.subject.node.number;
+    if (this.subject.kind === 'node' && !this.inAgent) this.naming = this.subject.node.number;
   }
 
   protected override willUpdate(changed: PropertyValues): void {
@@ -86,16 +93,16 @@ export class TimelineDetails extends LitElement {
   }
 
   override render() {
-    const { subject } = this;
-    return html`<section aria-label=${t('Details')}>
-      ${
-        subject.kind === 'node'
-          ? this.#renderNode(subject.node, subject.point)
-          : subject.kind === 'outside'
-            ? this.#renderOutside(subject.node)
-            : this.#renderComparison(subject.range)
-      }
-    </section>`;
+    return html`<section aria-label=${t('Details')}>${this.#renderSubject(this.subject)}</section>`;
+  }
+
+  #renderSubject(subject: Subject) {
+    if (subject.kind === 'node') return this.#renderNode(subject.node, subject.point);
+    if (subject.kind === 'outside') return this.#renderOutside(subject.node);
+    if (subject.kind === 'comparison') return this.#renderComparison(subject.range);
+    const { id, name, label, steps } = subject.agent;
+    return html`${this.#renderHeader(agentLook(true), label, `${name} · ${stepCount(steps)}`)}
+    ${this.#renderActions([openAgent(id), stopAgent(id)])}`;
   }
 
   #renderHeader(look: Look, title: string, facts: TemplateResult | string) {
@@ -143,22 +150,30 @@ export class TimelineDetails extends LitElement {
       ${node.onBranch ? nothing : html`<span>${t('On another branch')}</span>`} ${marks(node)}`;
     // A prompt's files are those of its whole turn, which may still be growing.
     const revision = node.kind === 'prompt' ? this.revision : node;
-    const { main, common, more } = actionsAt(node, point);
 
     return html`${this.#renderHeader(look, titleOf(node), facts)}
-      ${this.naming === undefined ? nothing : this.#renderNaming(node)}
-      ${node.problem ? notice({ level: 'warning', text: node.problem }) : nothing}
-      ${
-        hasFiles(node)
-          ? this.#renderFiles({ kind: 'step', number: node.number }, revision, point)
-          : html`<p class="muted">
-              <small
-                >${t('{0}: only the conversation can be rewound to here.', filesState(node) ?? '')}</small
-              >
-            </p>`
-      }
-      ${this.#renderPoint(node, point)}
-      <vscode-button
+    ${this.naming === undefined ? nothing : this.#renderNaming(node)}
+    ${node.problem ? notice({ level: 'warning', text: node.problem }) : nothing}
+    ${
+      hasFiles(node)
+        ? this.#renderFiles({ kind: 'step', number: node.number }, revision, point)
+        : html`<p class="muted">
+            <small>${t('{0}: only the conversation can be rewound to here.', filesState(node) ?? '')}</small>
+          </p>`
+    }
+    ${node.agent && this.#renderActions([openAgent(node.agent.id), revert(node)])}
+    ${this.#renderPoint(node, point)}
+    ${
+      this.inAgent
+        ? this.#renderActions([revert(node), ...this.#comparisons(node, point)])
+        : this.#renderRewinds(node, point)
+    }`;
+  }
+
+  #renderRewinds(node: TimelineNode, point: Point) {
+    const { main, common, more } = actionsAt(node, point);
+    const further = [more, [...this.#comparisons(node, point), ...this.#otherActions(node)]];
+    return html`<vscode-button
         title=${main.hint}
         ?disabled=${main.disabled}
         @click=${() => main.disabled || this.#run(main)}
@@ -175,17 +190,19 @@ export class TimelineDetails extends LitElement {
         >
           ${icon(this.expanded ? 'chevron-down' : 'chevron-right')}${t('More actions')}
         </button>
-        ${
-          this.roomy || this.expanded
-            ? [more, this.#viewActions(node, point)].map(
+      </div>
+      ${
+        this.roomy || this.expanded
+          ? [
+              ...further.map(
                 (group) =>
                   html`<hr />
-                    ${group.map((action) => this.#renderAction(action))}`,
-              )
-            : nothing
-        }
-      </div>
-      ${(this.roomy || this.expanded) && node.taken ? takenWith(node.taken) : nothing}`;
+                    ${this.#renderActions(group)}`,
+              ),
+              node.taken && takenWith(node.taken),
+            ]
+          : nothing
+      }`;
   }
 
   #renderPoint({ kind }: TimelineNode, { before = false }: Point) {
@@ -206,8 +223,7 @@ export class TimelineDetails extends LitElement {
     return html`<p class="point muted">${text}</p>`;
   }
 
-  #viewActions(node: TimelineNode, from: Point): Action[] {
-    const { itemId } = node;
+  #comparisons(node: TimelineNode, from: Point): Action[] {
     return [
       {
         glyph: 'git-compare',
@@ -223,6 +239,12 @@ export class TimelineDetails extends LitElement {
         disabled: !hasFiles(node),
         run: async () => this.listener.pickOther(from),
       },
+    ];
+  }
+
+  #otherActions(node: TimelineNode): Action[] {
+    const { itemId } = node;
+    return [
       {
         glyph: 'tag',
         label: node.name ? t('Rename this checkpoint') : t('Name this checkpoint'),
@@ -237,6 +259,10 @@ export class TimelineDetails extends LitElement {
         run: async () => itemId && this.listener.showInChat(itemId),
       },
     ];
+  }
+
+  #renderActions(actions: Action[]) {
+    return html`<div class="actions">${actions.map((action) => this.#renderAction(action))}</div>`;
   }
 
   #renderAction(action: Action) {

@@ -230,7 +230,7 @@ export class TimelineList extends LitElement {
     const { reach, activity } = this;
     const selected = row.id === this.selected;
     const node = row.kind === 'node' ? row.node : undefined;
-    const aside = row.kind !== 'now' && !row.node.onBranch;
+    const aside = 'node' in row && !row.node.onBranch;
     return html`<div
       id=${row.id}
       role="treeitem"

@@ -14,6 +14,7 @@ export function mark(style: string, glyph: string, text: string, title = text): 
 export function marks(node: TimelineNode) {
   return [
     node.name ? mark('tag', 'tag', node.name) : nothing,
+    node.agent ? mark('', 'hubot', node.agent.name) : nothing,
     bisectMark(node),
     filesMark(node),
     node.test ? testMark(node.test) : node.failure ? mark('bad', 'error', node.failure) : nothing,

@@ -39,7 +39,11 @@ export class TimelineModel {
   get rows(): Row[] {
     this.#rows ??= this.matches
       ? matchRows(this.matches.nodes)
-      : graphRows(this.all.nodes, status.head, (turn) => this.allFolded !== this.#exceptions.has(turn));
+      : graphRows(
+          this.all.nodes,
+          { head: status.head, agents: status.viewing ? [] : status.agents },
+          (turn) => this.allFolded !== this.#exceptions.has(turn),
+        );
     return this.#rows;
   }
 
@@ -61,7 +65,7 @@ export class TimelineModel {
       if (this.matches?.find(update.node.number)) this.matches.take(update.node);
       else if (this.matches) void this.#lookForNewMatches(this.matches);
       this.#changed();
-    } else if (update.type === 'status' && 'head' in update.status) {
+    } else if (update.type === 'status' && ('head' in update.status || 'agents' in update.status)) {
       this.#changed();
     }
   }

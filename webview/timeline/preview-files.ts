@@ -93,6 +93,9 @@ export class PreviewFiles extends LitElement {
       .about .toggles {
         margin: 2px 0;
       }
+      .change .about .toggles {
+        margin-left: -20px;
+      }
       .conflict .about {
         margin-left: 24px;
       }

@@ -1,8 +1,9 @@
 // Draws one row's slice of the rail, and the marker of its checkpoint.
 import { css, html, nothing, svg, type TemplateResult } from 'lit';
 import { icon } from '../controls/icon.ts';
+import type { Detour } from './agent-lanes.ts';
 import type { Look } from './describe.ts';
-import type { Crossing } from './lanes.ts';
+import type { Row } from './rows.ts';
 
 const MARGIN = 18;
 const LANE_WIDTH = 20;
@@ -10,21 +11,38 @@ const LANE_WIDTH = 20;
 const xOf = (lane: number) => MARGIN + lane * LANE_WIDTH;
 
 /** With `cut`, the present branch is drawn as about to be taken back. Without a look, the marker is "now". */
-export function rail({ lane, from, to, past }: Crossing, height: number, cut: boolean, look?: Look) {
+export function rail({ crossing, detour }: Row, height: number, cut: boolean, look?: Look) {
+  const { lane, from, to, past } = crossing;
   const [x, middle] = [xOf(lane), height / 2];
   const line = (owner: number, path: string) =>
     svg`<path class=${owner > 0 ? 'side' : cut ? 'main cut' : 'main'} d=${path} />`;
   const bend = (edge: number, y: number) =>
     line(Math.max(edge, lane), `M${xOf(edge)} ${y}Q${xOf(edge)} ${middle} ${x} ${middle}`);
-  const width = xOf(Math.max(lane, from ?? 0, ...to, ...past)) + MARGIN;
+  const widest = detour ? detour.base + Math.max(...detour.above) : Math.max(lane, from ?? 0, ...to, ...past);
+  const pinAt = detour ? xOf(detour.base + detour.own) : x;
 
   return html`<span class="rail" aria-hidden="true">
-    <svg width=${width} height=${height}>
+    <svg width=${xOf(widest) + MARGIN} height=${height}>
       ${from === null ? nothing : bend(from, 0)} ${to.toReversed().map((child) => bend(child, height))}
       ${past.map((other) => line(other, `M${xOf(other)} 0V${height}`))}
+      ${detour && agentLines(detour, x, height)}
     </svg>
-    <span class="pin" .style=${`left: ${x}px`}>${look ? marker(look) : html`<span class="now"></span>`}</span>
+    <span class="pin" data-agent=${detour?.own ?? nothing} .style=${`left: ${pinAt}px`}
+      >${look ? marker(look) : html`<span class="now"></span>`}</span
+    >
   </span>`;
+}
+
+function agentLines({ base, above, below, leaves, rejoins }: Detour, railX: number, height: number) {
+  const middle = height / 2;
+  const half = (lane: number, y: number, meetsRail: boolean) => {
+    const [x, turn] = [xOf(base + lane), (y + middle) / 2];
+    const path = meetsRail
+      ? `M${railX} ${y}C${railX} ${turn} ${x} ${y} ${x} ${middle}`
+      : `M${x} ${y}V${middle}`;
+    return svg`<path data-agent=${lane} d=${path} />`;
+  };
+  return [...above.map((lane) => half(lane, 0, leaves)), ...below.map((lane) => half(lane, height, rejoins))];
 }
 
 export function marker({ tone, glyph }: Look): TemplateResult {
@@ -51,6 +69,19 @@ export const railStyles = css`
   path.side {
     stroke: var(--abandoned);
     stroke-width: 1.5;
+  }
+  path[data-agent] {
+    stroke: var(--agent);
+    stroke-width: 1.5;
+  }
+  [data-agent='0'] {
+    --agent: color-mix(in srgb, var(--vscode-terminal-ansiMagenta) 70%, var(--vscode-foreground));
+  }
+  [data-agent='1'] {
+    --agent: var(--vscode-terminal-ansiCyan);
+  }
+  [data-agent='2'] {
+    --agent: var(--vscode-gitDecoration-modifiedResourceForeground);
   }
   .pin {
     position: absolute;
@@ -90,6 +121,9 @@ export const railStyles = css`
   }
   .marker.failure {
     --tone: var(--vscode-errorForeground);
+  }
+  .marker.agent {
+    --tone: var(--agent, var(--present));
   }
   .marker.manual {
     --tone: var(--added);

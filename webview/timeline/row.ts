@@ -6,7 +6,7 @@ import { toolLook } from '../chat/tool-names.ts';
 import { counts } from '../controls/counts.ts';
 import { formatCost, formatFullTime, formatTime } from '../controls/format.ts';
 import { icon } from '../controls/icon.ts';
-import { lookOf, outsideLabel, outsideLook, stepCount, titleOf } from './describe.ts';
+import { agentLook, lookOf, outsideLabel, outsideLook, stepCount, titleOf } from './describe.ts';
 import { mark, marks } from './marks.ts';
 import { rail } from './rail.ts';
 import { fateOf, type Reach } from './reach.ts';
@@ -26,14 +26,24 @@ export interface RowContext {
 export function rowContent(row: Row, { height, reach, activity }: RowContext): TemplateResult {
   const keptUpTo = reach?.keptUpTo ?? Infinity;
   if (row.kind === 'now') {
-    return html`${rail(row.crossing, height, reach !== undefined)}
+    return html`${rail(row, height, reach !== undefined)}
       <span class="present"><b>${t('Now')}</b><span class="muted ellipsis">${activity}</span></span>`;
+  }
+
+  if (row.kind === 'running') {
+    const { name, label, steps } = row.agent;
+    return html`${rail(row, height, reach !== undefined, agentLook(true))}
+      <span class="body">
+        <span class="line"><span class="label ellipsis" title=${label}>${label}</span></span>
+        <span class="line meta"><span class="ellipsis">${name} · ${stepCount(steps)}</span></span>
+        <span class="visually-hidden">${t('A subagent that is running.')}</span>
+      </span>`;
   }
 
   const { node } = row;
   if (row.kind === 'outside') {
     const look = outsideLook();
-    return html`${rail(row.crossing, height, node.number - 1 > keptUpTo, look)}
+    return html`${rail(row, height, node.number - 1 > keptUpTo, look)}
       <span class="body">
         <span class="line"
           ><i class="label ellipsis">${outsideLabel(row.changes)}</i>${counts(row.changes)}</span
@@ -43,7 +53,7 @@ export function rowContent(row: Row, { height, reach, activity }: RowContext): T
   }
 
   const look = lookOf(node);
-  return html`${rail(row.crossing, height, node.number > keptUpTo, look)}
+  return html`${rail(row, height, node.number > keptUpTo, look)}
     <span class="body">
       <span class="line">
         <span class="label ellipsis" title=${titleOf(node)}
@@ -151,6 +161,9 @@ export const rowStyles = css`
   .row.aside:not(.broughtBack) .label {
     color: var(--muted);
     font-weight: normal;
+  }
+  .row.aside:not(.broughtBack) [data-agent] {
+    --agent: var(--abandoned);
   }
   .row.aside:not(.broughtBack) .marker {
     border-color: var(--abandoned);

@@ -1,5 +1,7 @@
 // Turns checkpoints into the rows of the timeline: folds turns, and adds outside edits and the "now" marker.
+import type { Status } from '../../src/protocol/state.ts';
 import type { ChangeSize, TimelineNode } from '../../src/protocol/timeline.ts';
+import { addDetours, type Detour } from './agent-lanes.ts';
 import { type Crossing, layOut, type Vertex } from './lanes.ts';
 
 /** What a prompt's steps add up to. */
@@ -11,13 +13,16 @@ export interface Turn {
   folded: boolean;
 }
 
-export type Entry = { id: string } & (
+export type RunningAgent = Status['agents'][number];
+
+type Entry = { id: string } & (
   | { kind: 'node'; node: TimelineNode; turn?: Turn }
   | { kind: 'outside'; node: TimelineNode; changes: ChangeSize }
+  | { kind: 'running'; agent: RunningAgent }
   | { kind: 'now' }
 );
 
-export type Row = Entry & { crossing: Crossing };
+export type Row = Entry & { crossing: Crossing; detour?: Detour };
 
 export const nodeId = (number: number) => `node-${number}`;
 
@@ -26,7 +31,7 @@ export const foldsAway = (node: TimelineNode) => node.kind === 'tool' && !node.n
 
 export function graphRows(
   nodes: readonly TimelineNode[],
-  head: number | null,
+  { head, agents }: Pick<Status, 'head' | 'agents'>,
   isFolded: (turn: number) => boolean,
 ): Row[] {
   const entries: Entry[] = [];
@@ -67,10 +72,14 @@ export function graphRows(
         node.onBranch,
       );
   }
-  if (nodes.length > 0) add({ id: 'now', kind: 'now' }, shownAs(head), true);
+  let tip = shownAs(head);
+  for (const agent of agents) tip = add({ id: `agent-${agent.id}`, kind: 'running', agent }, tip, true);
+  if (nodes.length > 0) add({ id: 'now', kind: 'now' }, tip, true);
 
   const crossings = layOut(vertices);
-  return entries.map((entry, index) => ({ ...entry, crossing: crossings[index]! }));
+  const rows = entries.map((entry, index) => ({ ...entry, crossing: crossings[index]! }));
+  addDetours(rows);
+  return rows;
 }
 
 /** Changes that were rewound are no part of what a turn did. */

@@ -18,7 +18,7 @@ import type { ListListener, TimelineList } from './list.ts';
 import { TimelineModel } from './model.ts';
 import { partStyles } from './parts.ts';
 import { isAhead, reachOf } from './reach.ts';
-import { nodeId, type Row } from './rows.ts';
+import { nodeId, type Row, type RunningAgent } from './rows.ts';
 import { timelineStyles } from './timeline.styles.ts';
 import './toolbar.ts';
 import type { TimelineToolbar, ToolbarListener } from './toolbar.ts';
@@ -26,7 +26,11 @@ import type { TimelineToolbar, ToolbarListener } from './toolbar.ts';
 const TWO_PANES_FROM_WIDTH = 620;
 const DIFF_FOLLOWS_AFTER_MS = 150;
 
-type Selection = { id: string } & ({ kind: 'node' | 'outside'; node: TimelineNode } | { kind: 'now' });
+type Selection = { id: string } & (
+  | { kind: 'node' | 'outside'; node: TimelineNode }
+  | { kind: 'running'; agent: RunningAgent }
+  | { kind: 'now' }
+);
 
 @customElement('mulligan-timeline')
 export class Timeline extends LitElement {
@@ -70,7 +74,10 @@ export class Timeline extends LitElement {
         this.#diffTimer = setTimeout(() => void this.#openDiff(row, true), DIFF_FOLLOWS_AFTER_MS);
     },
     enter: (row) => (this.pickingFor ? this.#compareWith(this.pickingFor, row) : this.details?.focus()),
-    open: (row) => void this.#openDiff(row),
+    open: (row) => {
+      const agent = row.kind === 'running' ? row.agent : row.kind === 'node' ? row.node.agent : undefined;
+      void (agent ? attempt(host.openAgent({ id: agent.id })) : this.#openDiff(row));
+    },
     fold: (turn, folded) => this.#model.fold(turn, folded),
     loadEarlier: () => void this.#model.loadEarlier(),
   };
@@ -103,7 +110,10 @@ export class Timeline extends LitElement {
 
   #take(update: Update): void {
     this.#model.take(update, this.list?.following ?? true);
-    if (update.type === 'reset') this.#showEnd();
+    if (update.type !== 'reset') return;
+    this.#showEnd();
+    // What had the focus is about to go.
+    if (this.matches(':focus-within')) this.#focusList();
   }
 
   #showEnd(): void {
@@ -138,14 +148,14 @@ export class Timeline extends LitElement {
 
   #compareWith(point: Point, row: Row): void {
     this.pickingFor = undefined;
-    if (row.kind === 'now') return this.#compare({ kind: 'between', from: point });
+    if (!('node' in row)) return this.#compare({ kind: 'between', from: point });
     const other = { number: row.node.number };
     const [from, to] = other.number < point.number ? [other, point] : [point, other];
     this.#compare({ kind: 'between', from, to });
   }
 
   async #openDiff(row: Row, stepping = false): Promise<void> {
-    if (row.kind === 'now' || !hasFiles(row.node)) return;
+    if (!('node' in row) || !hasFiles(row.node)) return;
     const range = { kind: row.kind === 'node' ? 'step' : 'outside', number: row.node.number } as const;
     const [first, second] = await this.#filesToOpen(range);
     // The multi-file diff would take the focus and leave a tab behind at every key.
@@ -185,6 +195,10 @@ export class Timeline extends LitElement {
     const { selection, comparison } = this;
     if (comparison) return { kind: 'comparison', range: comparison };
     if (!selection || selection.kind === 'now' || this.pickingFor) return undefined;
+    if (selection.kind === 'running') {
+      const agent = status.agents.find(({ id }) => id === selection.agent.id);
+      return agent && { kind: 'running', agent };
+    }
     const node = this.#model.find(selection.node.number) ?? selection.node;
     if (selection.kind === 'outside') return { kind: 'outside', node };
     const before = (node.kind === 'tool' && this.justBefore) || undefined;
@@ -223,7 +237,7 @@ export class Timeline extends LitElement {
     const model = this.#model;
     if (model.rows.length === 0)
       return html`<p class="empty muted" role="status">${t('No checkpoint matches.')}</p>`;
-    const target = subject?.kind === 'node' ? subject : undefined;
+    const target = subject?.kind === 'node' && !status.viewing ? subject : undefined;
     const activity = { idle: '', working: t('Working…'), waiting: t('Waiting for your answer') }[
       status.activity
     ];
@@ -246,6 +260,7 @@ export class Timeline extends LitElement {
         .subject=${subject}
         .revision=${status.activity === 'working' ? undefined : this.#model.all.nodes}
         .roomy=${this.wide}
+        .inAgent=${status.viewing !== null}
       ></mulligan-timeline-details>`;
     }
     if (!this.wide) return nothing;

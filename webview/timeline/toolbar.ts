@@ -143,17 +143,7 @@ export class TimelineToolbar extends LitElement {
   override render() {
     const { filter, folded, listener, question } = this;
     return html`<div class="bar tools" role="group" aria-label=${t('Timeline actions')} ?hidden=${this.empty}>
-        <button
-          class="text-button"
-          ?disabled=${!status.canUndo}
-          @click=${() => attempt(host.rewind({ kind: 'undo' }))}
-        >
-          ${icon('redo')}${t('Undo rewind')}
-        </button>
-        <span class="grow"></span>
-        ${iconButton('diff-multiple', t('All changes in this session'), () => listener.showAllChanges())}
-        ${iconButton('bookmark', t('Take a checkpoint'), () => this.askForCheckpoint())}
-        ${iconButton('bug', t('Bisect'), () => this.#askForBisect())}
+        ${status.viewing ? html`<span class="grow"></span>` : this.#renderSessionTools()}
         ${iconButton(folded ? 'expand-all' : 'collapse-all', folded ? t('Unfold all turns') : t('Fold all turns'), () => listener.foldAll(!folded))}
         ${
           filter
@@ -164,6 +154,20 @@ export class TimelineToolbar extends LitElement {
       ${question && keyed(question, html`<mulligan-line-form class="strip" .question=${question}></mulligan-line-form>`)}
       ${filter && this.#renderSearch(filter)}
       ${status.progress ? this.#renderProgress(status.progress) : this.#renderLastGreen()}`;
+  }
+
+  #renderSessionTools() {
+    return html`<button
+        class="text-button"
+        ?disabled=${!status.canUndo}
+        @click=${() => attempt(host.rewind({ kind: 'undo' }))}
+      >
+        ${icon('redo')}${t('Undo rewind')}
+      </button>
+      <span class="grow"></span>
+      ${iconButton('diff-multiple', t('All changes in this session'), () => this.listener.showAllChanges())}
+      ${iconButton('bookmark', t('Take a checkpoint'), () => this.askForCheckpoint())}
+      ${iconButton('bug', t('Bisect'), () => this.#askForBisect())}`;
   }
 
   #renderSearch(filter: TimelineFilter) {
@@ -196,7 +200,7 @@ export class TimelineToolbar extends LitElement {
 
   #renderLastGreen() {
     const number = status.lastGreen;
-    if (number === null) return nothing;
+    if (number === null || status.viewing) return nothing;
     return html`<div class="bar green">
       ${icon('pass')}
       <button

@@ -22,7 +22,8 @@ const trees = fc.tuple(fc.array(fc.nat(6), { minLength: 1, maxLength: 40 }), fc.
   return { parents, head, present, nodes };
 });
 
-const rowsOf = (nodes, head, folded = []) => graphRows(nodes, head, (turn) => folded.includes(turn));
+const rowsOf = (nodes, head, folded = []) =>
+  graphRows(nodes, { head, agents: [] }, (turn) => folded.includes(turn));
 const sorted = (lanes) => [...new Set(lanes)].filter((lane) => lane !== null).toSorted((a, b) => a - b);
 
 describe('the rail', () => {
@@ -105,6 +106,38 @@ describe('rows', () => {
 
   test('steps whose prompt is not loaded are not folded out of reach', () => {
     expect(rowsOf(session.slice(4), 7, [1]).map(({ id }) => id)).toContain('node-5');
+  });
+});
+
+describe('subagents', () => {
+  const agent = (number, more = {}) =>
+    node(number, { agent: { id: `agent ${number}`, name: 'explore' }, ...more });
+  const detours = (nodes, agents = []) =>
+    graphRows(nodes, { head: nodes.at(-1).number, agents }, () => false).flatMap(
+      ({ detour }) => detour ?? [],
+    );
+
+  test('of one reply are side by side, and the next reply’s leave the rail afresh', () => {
+    expect(detours([node(1), agent(2, { cost: 0.01 }), agent(3), agent(4, { cost: 0.01 })])).toEqual([
+      { base: 1, own: 0, above: [0, 1], below: [0, 1], leaves: true, rejoins: false },
+      { base: 1, own: 1, above: [0, 1], below: [0, 1], leaves: false, rejoins: true },
+      { base: 1, own: 0, above: [0], below: [0], leaves: true, rejoins: true },
+    ]);
+  });
+
+  test('keep clear of the lanes of other branches', () => {
+    const [{ base }] = detours([node(1), agent(2, { onBranch: false }), node(3, { parent: 1 })]);
+    expect(base).toBe(2);
+  });
+
+  test('that are running end at their markers, in a bounded number of lanes', () => {
+    const running = ['a', 'b', 'c', 'd'].map((id) => ({ id, name: 'explore', label: id, steps: 1 }));
+    expect(detours([node(1)], running).map(({ own, below }) => [own, below])).toEqual([
+      [0, [0, 1, 2]],
+      [1, [0, 2]],
+      [2, [0]],
+      [0, []],
+    ]);
   });
 });
 
