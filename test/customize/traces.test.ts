@@ -1,23 +1,10 @@
-import { once } from 'node:events';
-import { createServer } from 'node:http';
-import { json } from 'node:stream/consumers';
 import { trace } from '@opentelemetry/api';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { NO_TRACES, startTraces } from '../../src/customize/traces/traces.ts';
 import { DEFAULT_MODEL } from '../../src/model/model.ts';
 import { converse, never } from '../model/conversation.ts';
+import { startCollector } from '../support/collector.ts';
 import { httpError, say } from '../support/stand-in/index.ts';
-
-async function startCollector(status = 200) {
-  const received = { '/v1/traces': [], '/v1/metrics': [] };
-  const server = createServer(async (request, response) => {
-    received[request.url].push(await json(request));
-    response.writeHead(status).end('{}');
-  });
-  onTestFinished(() => server.close().closeAllConnections());
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  return { url: `http://127.0.0.1:${server.address().port}`, received };
-}
 
 const attributesOf = ({ attributes }) =>
   Object.fromEntries(attributes.map(({ key, value }) => [key, Object.values(value)[0]]));

@@ -1,0 +1,218 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { expect, test } from 'vitest';
+import { callbackHook } from '../../src/customize/hooks/hooks.ts';
+import { eventually, openWindow, project } from '../support/app.ts';
+import { call, say } from '../support/stand-in/index.ts';
+import { agent, bash, read, write } from '../support/steps.ts';
+import { walkTree } from '../support/tree.ts';
+
+const command = (text, more = {}) => ({ type: 'command', command: text, ...more });
+const prints = (output) => command(`echo '${JSON.stringify(output)}'`);
+const settingsWith = (hooks, more = {}) => ({
+  '.claude/settings.json': JSON.stringify({
+    hooks: Object.fromEntries(
+      Object.entries(hooks).map(([event, [matcher, ...handlers]]) => [event, [{ matcher, hooks: handlers }]]),
+    ),
+    ...more,
+  }),
+});
+const notices = (w) => w.panel.items.flatMap((item) => (item.kind === 'notice' ? [item.text] : []));
+
+async function withHooks(hooks, { files = {}, preferences = {}, settings = {} } = {}) {
+  const p = await project({ ...settingsWith(hooks, settings), ...files });
+  return { p, w: await openWindow(p, { preferences, host: { trust: () => 'approved' } }) };
+}
+
+test("a repository's hook runs only once approved, and a changed command asks again", async () => {
+  const p = await project(settingsWith({ UserPromptSubmit: ['', command('touch ../ran')] }));
+  const ran = () => fs.existsSync(path.join(p.base, 'ran'));
+  await (await openWindow({ ...p }, { host: { trust: () => 'untrusted' } })).turn('untrusted');
+  const w = await openWindow(p);
+  const turn = async (reply) => {
+    const [ask] = await Promise.all([w.answerWith(reply), w.turn('go')]);
+    return ask.details.join();
+  };
+  expect(await turn({ kind: 'no' })).toContain('touch ../ran');
+  expect(ran()).toBe(false);
+
+  p.write(settingsWith({ UserPromptSubmit: ['', command('touch ../ran # changed')] }));
+  expect(await turn({ kind: 'yes' })).toContain('# changed');
+  expect(ran()).toBe(true);
+});
+
+test("what a hook writes is its step's, and is rewound with it", async () => {
+  const { p, w } = await withHooks({
+    UserPromptSubmit: ['', command('echo p >> prompt.log')],
+    PostToolUse: ['Write', command('echo formatted >> a.txt; echo x > side.txt')],
+    Stop: ['', command('echo s > stop.log')],
+  });
+  const start = walkTree(p.root);
+  await w.turn('go', write('a.txt', 'a\n'));
+  expect(w.panel.nodes.map(({ tool, label, changes }) => [tool, label, changes.paths])).toEqual([
+    [undefined, 'go', []],
+    ['Hook', 'UserPromptSubmit', ['prompt.log']],
+    ['Write', 'a.txt', ['a.txt', 'side.txt']],
+    ['Hook', 'Stop', ['stop.log']],
+  ]);
+  expect(notices(w).join()).toContain('PostToolUse hook: echo formatted');
+  await w.goTo(1);
+  expect(walkTree(p.root)).toEqual(start);
+});
+
+test('PreToolUse refuses with exit code 2, for the calls that its `if` names', async () => {
+  const { p, w } = await withHooks({
+    PreToolUse: ['Bash', command('echo no touching >&2; exit 2', { if: 'Bash(touch *)' })],
+  });
+  await w.turn('go', [bash('mkdir made'), bash('cd made && touch never')]);
+  expect([p.exists('made'), p.exists('made/never')]).toEqual([true, false]);
+  expect(p.api.requests.at(-1).lastText).toContain('no touching');
+});
+
+test('an updated input is judged again, and an approval never beats a deny rule', async () => {
+  const updates = (file_path) =>
+    prints({
+      hookSpecificOutput: {
+        hookEventName: 'PreToolUse',
+        permissionDecision: 'allow',
+        updatedInput: { file_path, content: 'hooked' },
+      },
+    });
+  const settings = { permissions: { deny: ['Edit(secret.txt)'] } };
+  const { p, w } = await withHooks(
+    { PreToolUse: ['Write', updates('moved.txt')] },
+    { preferences: { permissionMode: 'default' }, settings },
+  );
+  await w.turn('go', write('a.txt', 'a'));
+  expect([p.exists('a.txt'), p.read('moved.txt'), w.node(2).label]).toEqual([false, 'hooked', 'moved.txt']);
+
+  p.write(settingsWith({ PreToolUse: ['Write', updates('secret.txt')] }, settings));
+  await w.turn('again', write('a.txt', 'a'));
+  expect([p.exists('a.txt'), p.exists('secret.txt')]).toEqual([false, false]);
+});
+
+test('PermissionRequest answers for the user', async () => {
+  const allows = prints({
+    hookSpecificOutput: { hookEventName: 'PermissionRequest', decision: { behavior: 'allow' } },
+  });
+  const { p, w } = await withHooks(
+    { PermissionRequest: ['Write', allows] },
+    { preferences: { permissionMode: 'default' } },
+  );
+  await w.turn('go', write('a.txt', 'a'));
+  expect(p.read('a.txt')).toBe('a');
+});
+
+test('a refused prompt is not logged, and context from hooks reaches the first request', async () => {
+  const { p, w } = await withHooks({
+    SessionStart: ['startup', command('echo START CONTEXT')],
+    UserPromptSubmit: [
+      '',
+      command('if grep -q forbidden; then echo not that >&2; exit 2; fi; echo PROMPT CONTEXT'),
+    ],
+  });
+  await expect(w.type('forbidden')).rejects.toThrow('not that');
+  expect(w.panel.nodes).toEqual([]);
+  await w.turn('fine');
+  expect(p.api.requests.map(({ text }) => text)).toEqual([
+    expect.stringMatching(/START CONTEXT[^]*PROMPT CONTEXT/),
+  ]);
+});
+
+test('Stop makes the model go on, `continue: false` ends the turn, and a failure is shown', async () => {
+  const { p, w } = await withHooks({
+    Stop: ['', command(`grep -q '"stop_hook_active":true' || { echo run the tests >&2; exit 2; }`)],
+    PostToolUse: [
+      'Write',
+      prints({ continue: false, stopReason: 'enough' }),
+      command('echo broken >&2; exit 1'),
+    ],
+  });
+  await w.turn('go', say('Finished.'), say('Tested.'));
+  expect(p.api.requests.map(({ lastText }) => lastText.includes('run the tests'))).toEqual([false, true]);
+  await w.turn('more', write('a.txt', 'a'));
+  expect(p.api.requests).toHaveLength(3);
+  expect(notices(w)).toEqual(expect.arrayContaining(['enough', expect.stringMatching(/failed: broken/)]));
+});
+
+test('asyncRewake wakes an idle agent', async () => {
+  const waits = command('while [ ! -e ../go ]; do sleep 0.05; done; echo CI FAILED >&2; exit 2', {
+    asyncRewake: true,
+  });
+  const { p, w } = await withHooks({ PostToolUse: ['Write', waits] });
+  await w.turn('go', write('a.txt', 'a'));
+  fs.writeFileSync(path.join(p.base, 'go'), '');
+  await eventually(() => expect(p.api.requests.at(-1).lastText).toContain('CI FAILED'));
+});
+
+test('prompt and agent hooks ask a model', async () => {
+  const { p, w } = await withHooks({
+    PreToolUse: ['Write', { type: 'prompt', prompt: 'Is this fine? $ARGUMENTS', continueOnBlock: true }],
+    Stop: ['', { type: 'agent', prompt: 'Check the work.' }],
+  });
+  p.api.respondToSmallWith(say('{"ok": false, "reason": "not today"}'));
+  await w.turn('go', write('a.txt', 'a'), say('Gave up.'), bash('ls'), say('{"ok": true}'));
+  expect(p.exists('a.txt')).toBe(false);
+  expect(p.api.requests[1].lastText).toContain('not today');
+  expect(p.api.requests[2].text).toContain('Check the work.');
+  expect(p.api.requests).toHaveLength(4);
+});
+
+test('PreRewind, PreCompact and PreModelSwitch can prevent what they announce', async () => {
+  const objects = ['', command('echo not now >&2; exit 2')];
+  const { p, w } = await withHooks({ PreRewind: objects, PreCompact: objects, PreModelSwitch: objects });
+  await w.turn('go', write('a.txt', 'a'));
+  await expect(w.goTo(1)).rejects.toThrow('not now');
+  await expect(w.type('/compact')).rejects.toThrow('not now');
+  await expect(w.type('/model opus')).rejects.toThrow('not now');
+  expect([p.exists('a.txt'), w.panel.status.model]).toEqual([true, 'claude-sonnet-5-6']);
+});
+
+test('every event with a counterpart reaches a callback', async () => {
+  const p = await project({
+    'CLAUDE.md': 'Be brief.',
+    'sub/a.txt': 'a',
+    '.claude/commands/hi.md': 'Say hi. !`echo there`',
+  });
+  const w = await openWindow(p, {
+    preferences: { permissionMode: 'default' },
+    host: { trust: () => 'approved' },
+  });
+  const heard = new Map();
+  const events =
+    `SessionStart InstructionsLoaded UserPromptSubmit UserPromptExpansion PreSkillShellCommand PreToolUse PermissionRequest
+    Notification PermissionDenied PostToolUse PostToolUseFailure PostToolBatch CwdChanged FileChanged Checkpoint TaskCreated TaskCompleted
+    SubagentStart SubagentStop Stop ConfigChange PreCompact PostCompact PreModelSwitch PostModelSwitch PreRewind PostRewind SessionEnd`.split(
+      /\s+/,
+    );
+  for (const event of events)
+    w.app.addHook(callbackHook('test', event, (input) => void heard.set(event, input)));
+  const todos = (status) => call('TodoWrite', { todos: [{ content: 'Task', activeForm: 'Doing', status }] });
+
+  const first = w.turn(
+    '/hi',
+    write('no.txt', ''),
+    write('yes.txt', ''),
+    [read('missing'), bash('cd sub'), todos('pending'), todos('completed')],
+    agent('help'),
+  );
+  await w.answerWith({ kind: 'no' });
+  await w.answerWith({ kind: 'yes' });
+  await first;
+  p.write({ '.claude/settings.json': '{}' });
+  await w.turn('again');
+  await w.type('/compact');
+  await w.type('/model opus');
+  await w.goTo(1);
+  await w.app.close();
+
+  expect(events.filter((event) => !heard.has(event))).toEqual([]);
+  expect(heard.get('PermissionRequest')).toMatchObject({
+    tool_name: 'Write',
+    cwd: p.root,
+    permission_mode: 'default',
+  });
+  expect(heard.get('FileChanged').file_path).toContain(p.root);
+  expect(heard.get('CwdChanged')).toMatchObject({ old_cwd: p.root, new_cwd: p.path('sub') });
+  expect(heard.get('PostRewind')).toMatchObject({ mode: 'both', files: [p.path('yes.txt')] });
+});
