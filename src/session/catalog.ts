@@ -5,8 +5,8 @@ import { t } from '@vscode/l10n';
 import { z } from 'zod';
 import { hasCode, messageOf } from '../platform/errors.ts';
 import { addUsage, NO_USAGE, Usage } from '../protocol/usage.ts';
-import { parseLines, readFrom } from './log-file.ts';
-import { isEntry } from './records.ts';
+import { inPieces, parseLines, readFrom } from './log-file.ts';
+import { isEntry, type LogRecord } from './records.ts';
 import { sessionFile } from './session-log.ts';
 
 const Index = z.object({
@@ -70,8 +70,17 @@ async function updatedIndex(directory: string, id: string): Promise<Index> {
 
   const index: Index =
     cached && cached.length < size ? cached : { length: 0, updated: 0, prompts: [], usage: NO_USAGE };
-  const { records, length } = parseLines(readFrom(logFile, index.length), logFile);
-  index.length += length;
+  for await (const piece of inPieces(readFrom(logFile, index.length))) {
+    const { records, length } = parseLines(piece, logFile);
+    index.length += length;
+    addTo(index, records);
+  }
+  // The list is right without its cache, so a full disk is no reason to fail.
+  await writeFile(indexFile, JSON.stringify(index), { mode: 0o600 }).catch(() => undefined);
+  return index;
+}
+
+function addTo(index: Index, records: readonly LogRecord[]): void {
   for (const record of records) {
     if (isEntry(record)) index.updated = Math.max(index.updated, record.time);
     if (record.type === 'session') index.updated = record.created;
@@ -79,7 +88,4 @@ async function updatedIndex(directory: string, id: string): Promise<Index> {
     if (record.type === 'options') index.title = record.title ?? index.title;
     if (record.type === 'reply' || record.type === 'spent') index.usage = addUsage(index.usage, record.usage);
   }
-  // The list is right without its cache, so a full disk is no reason to fail.
-  await writeFile(indexFile, JSON.stringify(index), { mode: 0o600 }).catch(() => undefined);
-  return index;
 }

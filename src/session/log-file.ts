@@ -11,12 +11,15 @@ import {
   statSync,
 } from 'node:fs';
 import path from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { t } from '@vscode/l10n';
 import { hasCode, messageOf, UserError } from '../platform/errors.ts';
 import { LOG_VERSION, LogRecord } from './records.ts';
 
 const NEWLINE = 0x0a;
+/** A few milliseconds of parsing. */
+const PIECE_BYTES = 256 * 1024;
 
 export interface ParsedLines {
   records: LogRecord[];
@@ -42,6 +45,15 @@ export function parseLines(bytes: Buffer, source: string): ParsedLines {
     parsed.length = end;
   }
   return parsed;
+}
+
+/** Cuts a long log at line ends and lets other work run between the pieces. */
+export async function* inPieces(bytes: Buffer): AsyncGenerator<Buffer> {
+  for (let start = 0; start < bytes.length; await setImmediate()) {
+    const end = bytes.indexOf(NEWLINE, start + PIECE_BYTES) + 1 || bytes.length;
+    yield bytes.subarray(start, end);
+    start = end;
+  }
 }
 
 function parseLine(line: string, source: string): LogRecord | undefined {
@@ -108,9 +120,13 @@ export class LogFile {
     return (statSync(this.path, { throwIfNoEntry: false })?.size ?? 0) < this.#offset;
   }
 
-  /** The records that have been added since the last read or write. */
-  readNew(): LogRecord[] {
-    const bytes = readFrom(this.path, this.#offset);
+  /** What has been added since the last read or write. */
+  unread(): Buffer {
+    return readFrom(this.path, this.#offset);
+  }
+
+  /** Takes in what `unread` gave, or the next piece of it. */
+  take(bytes: Buffer): LogRecord[] {
     const { records, damaged, length } = parseLines(bytes, this.path);
     this.#offset += length;
     this.damagedLines += damaged;

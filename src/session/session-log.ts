@@ -3,7 +3,7 @@ import path from 'node:path';
 import { t } from '@vscode/l10n';
 import { UserError } from '../platform/errors.ts';
 import { Conversation } from './conversation.ts';
-import { LogFile } from './log-file.ts';
+import { inPieces, LogFile } from './log-file.ts';
 import { LOG_VERSION, type LogRecord } from './records.ts';
 import { lockForWriting } from './writer-lock.ts';
 
@@ -30,16 +30,25 @@ export class SessionLog {
   /** Choices made before the first entry, which alone are not worth a file. */
   #unwritten: LogRecord[] = [];
 
-  constructor(directory: string, id: string) {
+  constructor(directory: string, id: string, { read = true } = {}) {
     this.id = id;
     this.#directory = directory;
     this.file = new LogFile(sessionFile(directory, id, 'jsonl'));
-    this.catchUp();
+    if (read) this.catchUp();
+  }
+
+  /** For a log that may be long: reading it does not hold up the process. */
+  static async open(directory: string, id: string): Promise<SessionLog> {
+    const log = new SessionLog(directory, id, { read: false });
+    for await (const piece of inPieces(log.file.unread())) {
+      for (const record of log.file.take(piece)) log.conversation.apply(record);
+    }
+    return log;
   }
 
   catchUp(): void {
     if (this.#holds > 0) return;
-    const records = this.file.readNew();
+    const records = this.file.take(this.file.unread());
     for (const record of records) this.conversation.apply(record);
     if (records.length > 0) this.onForeignRecords?.();
   }

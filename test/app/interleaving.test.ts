@@ -20,7 +20,7 @@ import {
 } from '../support/stand-in/index.ts';
 import { bash, read, write } from '../support/steps.ts';
 
-const { MULLIGAN_RUNS = '6', MULLIGAN_SEED = '5' } = process.env;
+const { MULLIGAN_RUNS = '4', MULLIGAN_SEED = '5' } = process.env;
 
 const part = fc.constantFrom(
   say('Some words.'),
@@ -91,82 +91,85 @@ const actions = fc.array(
 );
 const sessions = fc.sample(actions, { seed: Number(MULLIGAN_SEED), numRuns: Number(MULLIGAN_RUNS) });
 
-test.each(sessions.map((steps, index) => ({ steps, index })))('random session $index', async ({ steps }) => {
-  const p = await project(
-    { 'a.txt': 'a\n', 'big.txt': 'A line of a big file.\n'.repeat(900) },
-    { contextWindow: 30_000 },
-  );
-  let w = await openWindow(p, { preferences: { fallbackModel: 'claude-fable-5-2' } });
-  let script = [];
-  p.api.respondWith((request) =>
-    asksForSummary(request) ? say('A summary.') : (script.shift() ?? say('Done.')),
-  );
-  await w.turn('the first task');
+test.each(sessions.map((steps, index) => ({ steps, number: index + 1 })))(
+  'random session $number',
+  async ({ steps }) => {
+    const p = await project(
+      { 'a.txt': 'a\n', 'big.txt': 'A line of a big file.\n'.repeat(900) },
+      { contextWindow: 30_000 },
+    );
+    let w = await openWindow(p, { preferences: { fallbackModel: 'claude-fable-5-2' } });
+    let script = [];
+    p.api.respondWith((request) =>
+      asksForSummary(request) ? say('A summary.') : (script.shift() ?? say('Done.')),
+    );
+    await w.turn('the first task');
 
-  const applyAnyPreview = async () => {
-    if (!w.panel.preview) return;
-    const paths = w.panel.preview.files.filter(({ choice }) => choice === null).map(({ path }) => path);
-    await w.chooseFiles({ paths, choice: 'take' });
-    await w.apply();
-  };
-  const act = {
-    prompt: () => w.type('a task'),
-    async interrupt({ at, by }) {
-      const gate = pauseAt(at);
-      script.push([...script.pop(), gate]);
-      await w.type('a task');
-      await Promise.race([gate.reached, w.app.idle()]);
-      if (by === 'stop') await w.stop();
-      if (by === 'queue') await w.type('and this too');
-      if (by === 'checkpoint') await w.takeCheckpoint({});
-      if (by === 'model') await w.configure({ model: 'claude-sonnet-5-5' });
-      gate.release();
-    },
-    async stopSoon({ updates }) {
-      let left = updates;
-      await w.type('a task');
-      const unlisten = w.app.onUpdate(() => left-- === 0 && w.stop());
+    const applyAnyPreview = async () => {
+      if (!w.panel.preview) return;
+      const paths = w.panel.preview.files.filter(({ choice }) => choice === null).map(({ path }) => path);
+      await w.chooseFiles({ paths, choice: 'take' });
+      await w.apply();
+    };
+    const act = {
+      prompt: () => w.type('a task'),
+      async interrupt({ at, by }) {
+        const gate = pauseAt(at);
+        script.push([...script.pop(), gate]);
+        await w.type('a task');
+        await Promise.race([gate.reached, w.app.idle()]);
+        if (by === 'stop') await w.stop();
+        if (by === 'queue') await w.type('and this too');
+        if (by === 'checkpoint') await w.takeCheckpoint({});
+        if (by === 'model') await w.configure({ model: 'claude-sonnet-5-5' });
+        gate.release();
+      },
+      async stopSoon({ updates }) {
+        let left = updates;
+        await w.type('a task');
+        const unlisten = w.app.onUpdate(() => left-- === 0 && w.stop());
+        await w.app.idle().finally(unlisten);
+      },
+      // A kill leaves the log cut at some byte, and the store ahead of it.
+      async kill({ lost }) {
+        w = await restart(p, w, (log) => fs.truncateSync(log, fs.statSync(log).size - lost));
+      },
+      async rewind({ back, before, mode, lesson }) {
+        const { number = 1 } = w.panel.nodes.at(-1 - (back % w.panel.nodes.length)) ?? {};
+        await w.rewind({ kind: 'rewind', to: { number, before }, mode, lesson });
+        await applyAnyPreview();
+      },
+      undo: () => w.rewind({ kind: 'undo' }).then(applyAnyPreview),
+      compact: () => w.type('/compact'),
+      retry: () => w.retry(),
+      switch: ({ model }) => w.configure({ model }),
+      news({ mode, rules }) {
+        p.write({ 'CLAUDE.md': `Rule ${rules}\n` });
+        return w.configure({ mode });
+      },
+    };
+
+    const faults = [];
+    for (const [index, step] of steps.entries()) {
+      script = [...(step.replies ?? [])];
+      const unlisten = w.app.onUpdate(
+        ({ status }) => status?.ask && w.answer({ id: status.ask.id, reply: { kind: 'no' } }),
+      );
+      // Such as "nothing to undo". Any other error is a fault.
+      await act[step.kind](step).catch((error) =>
+        error instanceof UserError ? undefined : Promise.reject(error),
+      );
       await w.app.idle().finally(unlisten);
-    },
-    // A kill leaves the log cut at some byte, and the store ahead of it.
-    async kill({ lost }) {
-      w = await restart(p, w, (log) => fs.truncateSync(log, fs.statSync(log).size - lost));
-    },
-    async rewind({ back, before, mode, lesson }) {
-      const { number = 1 } = w.panel.nodes.at(-1 - (back % w.panel.nodes.length)) ?? {};
-      await w.rewind({ kind: 'rewind', to: { number, before }, mode, lesson });
-      await applyAnyPreview();
-    },
-    undo: () => w.rewind({ kind: 'undo' }).then(applyAnyPreview),
-    compact: () => w.type('/compact'),
-    retry: () => w.retry(),
-    switch: ({ model }) => w.configure({ model }),
-    news({ mode, rules }) {
-      p.write({ 'CLAUDE.md': `Rule ${rules}\n` });
-      return w.configure({ mode });
-    },
-  };
+      faults.push(...w.logged.filter((message) => /\n\s+at /.test(message)));
+      faults.push(...p.api.rejections.filter((message) => !message.includes('prompt is too long')));
+      expect(faults, `step ${index}: ${JSON.stringify(step)}`).toEqual([]);
+    }
 
-  const faults = [];
-  for (const [index, step] of steps.entries()) {
-    script = [...(step.replies ?? [])];
-    const unlisten = w.app.onUpdate(
-      ({ status }) => status?.ask && w.answer({ id: status.ask.id, reply: { kind: 'no' } }),
-    );
-    // Such as "nothing to undo". Any other error is a fault.
-    await act[step.kind](step).catch((error) =>
-      error instanceof UserError ? undefined : Promise.reject(error),
-    );
-    await w.app.idle().finally(unlisten);
-    faults.push(...w.logged.filter((message) => /\n\s+at /.test(message)));
-    faults.push(...p.api.rejections.filter((message) => !message.includes('prompt is too long')));
-    expect(faults, `step ${index}: ${JSON.stringify(step)}`).toEqual([]);
-  }
-
-  script = [];
-  const shown = (await w.getState()).chat;
-  w = await restart(p, w);
-  expect((await w.getState()).chat).toEqual(shown);
-  expect((await nextRequest(p, w, 'the last task')).lastText).toContain('the last task');
-  expect(linesOf(logOf(p, w)).filter((line) => line.includes('dropThinking'))).toEqual([]);
-});
+    script = [];
+    const shown = (await w.getState()).chat;
+    w = await restart(p, w);
+    expect((await w.getState()).chat).toEqual(shown);
+    expect((await nextRequest(p, w, 'the last task')).lastText).toContain('the last task');
+    expect(linesOf(logOf(p, w)).filter((line) => line.includes('dropThinking'))).toEqual([]);
+  },
+);

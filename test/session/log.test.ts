@@ -17,7 +17,7 @@ const RUNS = { seed: 3, numRuns: Number(process.env.MULLIGAN_RUNS ?? 150) };
 async function written(steps = 40) {
   const { root, storage } = tempWorkspace();
   const { id, logFile } = await writeLongSession({ root, storage, steps });
-  return { storage, logFile, open: () => new SessionLog(storage, id) };
+  return { storage, id, logFile, open: () => new SessionLog(storage, id) };
 }
 
 const tell = (log, forModel) =>
@@ -108,6 +108,15 @@ test('a log that an editor saved with CRLF and a byte order mark reads the same'
   fs.writeFileSync(logFile, `\ufeff${fs.readFileSync(logFile, 'utf8').replaceAll('\n', '\r\n')}`);
   const log = open();
   expect([log.conversation.branch.entries, log.file.damagedLines]).toEqual([entries, 0]);
+});
+
+test('a long log that is read in pieces gives what it does in one', async () => {
+  const { logFile, open, storage, id } = await written(400);
+  fs.appendFileSync(logFile, `${'not a record '.repeat(50_000)}\n${linesOf(logFile)[2]}{"type":"re`);
+  const [whole, pieced] = [open(), await SessionLog.open(storage, id)];
+  expect(pieced.conversation.checkpoints).toEqual(whole.conversation.checkpoints);
+  expect(pieced.file).toMatchObject({ damagedLines: 1, torn: true });
+  expect((await listSessions(storage))[0].usage).toEqual(whole.conversation.usage);
 });
 
 test('a log whose first line is torn is given its version again', async () => {

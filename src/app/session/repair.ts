@@ -40,12 +40,12 @@ export async function repair(session: Session): Promise<void> {
   const { conversation } = session;
   const commands = abandoned(session);
   for (const checkpoint of unfinished(session)) await finishCheckpoint(session, checkpoint);
-  for (const begun of [...conversation.begun.values()]) {
+  for (const begun of conversation.begun.values()) {
     if (begun.work.kind === 'restore') await settleRestore(session, begun, begun.work.rewind);
     if (begun.work.kind === 'bisect') await returnFromBisect(session, begun);
   }
   for (const call of conversation.branch.unanswered) answerCall(session, call);
-  for (const stepId of [...conversation.begun.keys()]) conversation.note({ type: 'ended', stepId });
+  for (const stepId of conversation.begun.keys()) conversation.note({ type: 'ended', stepId });
   for (const checkpoint of commands) giveUpOn(session, checkpoint);
 }
 
