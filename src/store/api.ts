@@ -21,8 +21,8 @@ export interface StepRef {
 export type Author =
   | ({ kind: 'step' | 'restore' } & StepRef)
   | { kind: 'outside' }
-  /** Cannot be told; `suspects` are the steps that may have made the change. */
-  | { kind: 'unknown'; suspects: StepRef[] };
+  /** Cannot be told; `suspects` are the steps that may have made the change. `oneOfThem`: no one else did. */
+  | { kind: 'unknown'; suspects: StepRef[]; oneOfThem?: true };
 
 export interface FileChange {
   path: string;
@@ -78,8 +78,9 @@ export type StepScope =
 export interface Ownership {
   /** `upTo` bounds a fork's parent. */
   sessions: { id: string; upTo?: Position }[];
-  /** Only these steps, to revert one step or one subagent. */
+  /** Only these steps, to revert one step or one subagent. An id stands for all below it too: `a` for `a/b`. */
   stepIds?: string[];
+  exceptStepIds?: string[];
 }
 
 /** The side of a checkpoint that the store knows. */
@@ -111,6 +112,8 @@ export interface RestoreRequest {
   own: Ownership;
   /** Planning writes nothing to the workspace; applying stores this text before it overwrites the file. */
   unsaved?: UnsavedFile[];
+  /** Goes by the journal, with no look at the files. For showing what is pending, not for applying. */
+  asRecorded?: boolean;
 }
 
 export interface PlannedFile {
@@ -262,6 +265,8 @@ export interface Store {
   current(): Promise<Capture>;
   /** Records the state before a step and registers it as running. */
   beginStep(step: StepRef, scope: StepScope): Promise<Capture>;
+  /** The command goes on in the background, so what other captures find meanwhile may as well be the user's. */
+  detachStep(step: StepRef): Promise<void>;
   /** `killed`: it was stopped after running unattended, so what is found may as well be someone else's. */
   endStep(step: StepRef, end: { time: number; killed?: boolean }): Promise<Capture>;
   /** The editor saved this file, so its present content is the user's even while a command runs. */
@@ -295,6 +300,8 @@ export interface Store {
 
   /** The rows and contents of the paths that `own` touched, with paths relative to their roots. */
   exportHistory(own: Ownership): Promise<Uint8Array>;
+  /** Those of `paths` whose contents an export must leave out: ignored at any time, or not in the workspace. */
+  privateAmong(own: Ownership, paths: string[]): Promise<string[]>;
   /** Validates all of it first; changes no workspace file. */
   importHistory(importId: string, sessionId: string, bundle: Uint8Array): Promise<void>;
 

@@ -1,6 +1,6 @@
 import type { FileState, Position, UncoveredReason } from './api.ts';
 import type { Database } from './database.ts';
-import { ABSENT, OUTSIDE, prefixOf, sameState, uncovered, type RowAuthor } from './states.ts';
+import { ABSENT, isWithin, OUTSIDE, prefixOf, sameState, uncovered, type RowAuthor } from './states.ts';
 
 export interface NewRow {
   path: string;
@@ -47,7 +47,23 @@ export function trailOf(rows: Omit<Row, 'path'>[], from: Position): Trail {
     }
     before = after;
   }
-  return { start, changes };
+  return { start, changes: withoutRoundTrips(changes) };
+}
+
+/** A step that left a path as it found it, as a bisect does, has not changed it. */
+function withoutRoundTrips(changes: Change[]): Change[] {
+  const stepOf = (change?: Change) =>
+    change && 'stepId' in change.author ? change.author.stepId : undefined;
+  const kept: Change[] = [];
+  let run: Change[] = [];
+  for (const [index, change] of changes.entries()) {
+    run.push(change);
+    if (stepOf(change) !== undefined && stepOf(change) === stepOf(changes[index + 1])) continue;
+    const returned = change.after.type !== 'uncovered' && sameState((run[0] ?? change).before, change.after);
+    if (!returned) kept.push(...run);
+    run = [];
+  }
+  return kept;
 }
 
 export function endOf(trail: Trail): FileState {
@@ -109,6 +125,15 @@ function rowOf(path: string, stored: Stored): Row {
   };
 }
 
+/** Up to this many rows are sooner read through than looked up by path. */
+const SHORT_RANGE = 200;
+
+/** Every path below `folder` sorts between these two. */
+function rangeBelow(folder: string): [string, string] {
+  const prefix = prefixOf(folder);
+  return [prefix, prefix.slice(0, -1) + String.fromCharCode(prefix.charCodeAt(prefix.length - 1) + 1)];
+}
+
 /** The one linear record of every observed change. */
 export class Journal {
   readonly #db: Database;
@@ -167,11 +192,20 @@ export class Journal {
     return trailOf(this.rows(path, position, 1), position).start;
   }
 
-  /** Who changed which path after `from`, up to and including `to`. */
-  between(from: Position, to: Position): Map<string, Pick<Row, 'position' | 'author'>[]> {
-    const sql =
-      'SELECT path, position, author FROM journal WHERE position > ? AND position <= ? AND NOT found';
-    const rows = this.#db.all<{ path: string; position: number; author: string | null }>(sql, from, to);
+  /** Who changed which path after `from`, up to and including `to`; with `within`, only at or below those paths. */
+  between(from: Position, to: Position, within?: string[]): Map<string, Pick<Row, 'position' | 'author'>[]> {
+    type Touch = { path: string; position: number; author: string | null };
+    const inRange = 'position > ? AND position <= ? AND NOT found';
+    const indexed = `SELECT path, position, author FROM journal INDEXED BY journal_by_path WHERE ${inRange}`;
+    const rows =
+      within && to - from > SHORT_RANGE
+        ? [...new Set(within)].flatMap((path) => [
+            ...this.#db.all<Touch>(`${indexed} AND path = ?`, from, to, path),
+            ...this.#db.all<Touch>(`${indexed} AND path > ? AND path < ?`, from, to, ...rangeBelow(path)),
+          ])
+        : this.#db
+            .all<Touch>(`SELECT path, position, author FROM journal WHERE ${inRange}`, from, to)
+            .filter(({ path }) => !within || isWithin(within, path));
     const authored = rows.map((row) => ({ ...row, author: authorOf(row.author) }));
     return Map.groupBy(authored, (row) => row.path);
   }
@@ -182,13 +216,10 @@ export class Journal {
 
   /** Paths below `folder` that exist, as far as the journal knows. */
   below(folder: string): string[] {
-    const prefix = prefixOf(folder);
-    const end = prefix.slice(0, -1) + String.fromCharCode(prefix.charCodeAt(prefix.length - 1) + 1);
     return this.#db.column(
       `SELECT path FROM (SELECT path, type, max(position) FROM journal WHERE path > ? AND path < ? GROUP BY path)
        WHERE type != 'absent'`,
-      prefix,
-      end,
+      ...rangeBelow(folder),
     );
   }
 }

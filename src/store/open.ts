@@ -45,6 +45,7 @@ export async function openStore(options: StoreOptions): Promise<Store> {
     },
     current: () => call((remote) => remote.current()).then(worded),
     beginStep: (step, scope) => call((remote) => remote.beginStep(step, scope)).then(worded),
+    detachStep: (step) => call((remote) => remote.detachStep(step)),
     endStep: (step, end) => call((remote) => remote.endStep(step, end)).then(worded),
     noteEditorSave: (path) => call((remote) => remote.noteEditorSave(path)),
     changes: (query) => call((remote) => remote.changes(query)),
@@ -62,6 +63,7 @@ export async function openStore(options: StoreOptions): Promise<Store> {
     release: (sessionId) => call((remote) => remote.release(sessionId)),
     forget: (sessionId) => call((remote) => remote.forget(sessionId)),
     exportHistory: (own) => call((remote) => remote.exportHistory(own)),
+    privateAmong: (own, paths) => call((remote) => remote.privateAmong(own, paths)),
     importHistory: (importId, sessionId, bundle) =>
       call((remote) => remote.importHistory(importId, sessionId, bundle)),
     setLimits: (limits) => call((remote) => remote.setLimits(limits)),

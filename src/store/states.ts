@@ -49,15 +49,23 @@ interface Authored {
   position: Position;
 }
 
+export function isAmong(stepIds: string[], { stepId }: StepRef): boolean {
+  return stepIds.some((id) => stepId === id || stepId.startsWith(`${id}/`));
+}
+
 function ownsStep(own: Ownership, step: StepRef, position: Position): boolean {
   return (
     own.sessions.some(({ id, upTo }) => id === step.sessionId && position <= (upTo ?? Infinity)) &&
-    (own.stepIds?.includes(step.stepId) ?? true)
+    (!own.stepIds || isAmong(own.stepIds, step)) &&
+    !isAmong(own.exceptStepIds ?? [], step)
   );
 }
 
 export function owns(own: Ownership, { author, position }: Authored): boolean {
-  return 'stepId' in author && ownsStep(own, author, position);
+  if (author.kind === 'unknown') {
+    return author.oneOfThem === true && author.suspects.every((step) => ownsStep(own, step, position));
+  }
+  return author.kind !== 'outside' && ownsStep(own, author, position);
 }
 
 /** Whether the author cannot be told, and one of the suspects is `own`. */

@@ -9,6 +9,8 @@ export interface Step {
   position: Position;
   /** What a file tool may write. A step without them can touch anything. */
   paths?: string[];
+  /** It runs in the background, while the user is free to work. */
+  detached?: boolean;
   /** For files that had unsaved text, the hash of what was on disk: finding that again is no change of the step's. */
   onDisk?: Record<string, string | undefined>;
 }
@@ -55,6 +57,12 @@ export class Steps {
     });
   }
 
+  detach(ref: StepRef): void {
+    const sql = "UPDATE steps SET step = json_set(step, '$.detached', json('true')) WHERE id = ?";
+    const step = this.all().findLast((running) => sameStep(running.ref, ref));
+    if (step) this.#db.transaction('lazy', () => this.#db.run(sql, step.id));
+  }
+
   /** From here on the step counts as dead, unless `remove` follows. */
   stop(step: RunningStep): void {
     this.#open.delete(step.id);
@@ -76,13 +84,14 @@ export function authorship(running: RunningStep[], ending?: Ending): Authorship 
     const writers = fileTools.length > 0 ? fileTools : [...named, ...commands];
     const [writer] = writers;
     if (!writer) return OUTSIDE;
-    const certain =
-      writers.length === 1 &&
-      (ending && sameStep(ending.step.ref, writer.ref)
+    const answersFor = (step: RunningStep) =>
+      step === ending?.step
         ? !ending.killed && Math.floor(dated) <= ending.time
-        : fileTools.length > 0);
-    return certain
+        : !step.dead && !step.detached;
+    const suspects = writers.map((step) => step.ref);
+    if (!writers.some(answersFor)) return { kind: 'unknown', suspects };
+    return writers.length === 1
       ? stepAuthor('step', writer.ref)
-      : { kind: 'unknown', suspects: writers.map((step) => step.ref) };
+      : { kind: 'unknown', suspects, oneOfThem: true };
   };
 }

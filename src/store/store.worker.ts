@@ -20,11 +20,12 @@ import {
   hasSnapshot,
   noteEditorSave,
 } from './capture.ts';
+import { blame, history } from './blame.ts';
 import { Engine, type StoreOptions } from './engine.ts';
 import { withLimits } from './limits.ts';
 import { clear, pruneNow, pruneWhenDue, relink, status, verify } from './maintenance.ts';
 import { problemOf, type Problem } from './problems.ts';
-import { blame, changes, history } from './queries.ts';
+import { changes } from './queries.ts';
 import { forget, retain } from './retention.ts';
 
 const PROGRESS_EVERY_MS = 100;
@@ -72,6 +73,7 @@ const functions = {
   current: () => engine().inTurn(captureNothing),
   beginStep: (step: StepRef, scope: StepScope) =>
     engine().exclusively((parts) => beginStep(parts, step, scope)),
+  detachStep: (step: StepRef) => engine().inTurn(({ steps }) => steps.detach(step)),
   endStep: (step: StepRef, end: Parameters<Store['endStep']>[1]) =>
     engine().exclusively((parts) => endStep(parts, step, end)),
   noteEditorSave: (file: string) => engine().exclusively((parts) => noteEditorSave(parts, file)),
@@ -102,6 +104,8 @@ const functions = {
 
   exportHistory: (own: Ownership) =>
     engine().exclusively(async (parts) => (await import('./transfer.ts')).exportHistory(parts, own)),
+  privateAmong: (own: Ownership, paths: string[]) =>
+    engine().exclusively(async (parts) => (await import('./transfer.ts')).privateAmong(parts, own, paths)),
   importHistory: (importId: string, sessionId: string, bundle: Uint8Array) =>
     engine().exclusively(async (parts) =>
       (await import('./transfer.ts')).importHistory(parts, importId, sessionId, bundle),

@@ -5,6 +5,7 @@ import { z } from 'zod';
 import { messageOf } from '../platform/errors.ts';
 import { contentHash } from '../platform/hash.ts';
 import type { FileState, Ownership, Position } from './api.ts';
+import { tryLstat } from './disk.ts';
 import { hashesOf, type CarriedFile } from './imports.ts';
 import { LARGEST_FILE } from './limits.ts';
 import { asBuffer, compress, expand, fromDelta, makeDelta } from './packing.ts';
@@ -98,19 +99,33 @@ function checksum(bytes: Uint8Array): Buffer {
   return createHash('sha256').update(bytes).digest();
 }
 
+function sessionsOf(own: Ownership): string {
+  return JSON.stringify(own.sessions.map((session) => session.id));
+}
+
+function beginningOf({ db }: Parts, own: Ownership): Position {
+  const sql = 'SELECT min(start) FROM checkpoints WHERE session IN (SELECT value FROM json_each(?))';
+  return Math.max(db.column<Position | null>(sql, sessionsOf(own))[0] ?? 0, db.meta.floor);
+}
+
+export function privateAmong(parts: Parts, own: Ownership, paths: string[]): string[] {
+  const { db } = parts;
+  const wasIgnored = ignoredAtAnyTime(parts, beginningOf(parts, own));
+  return paths.filter(
+    (file) =>
+      isNeverCovered(file, db.meta.roots, db.directory) ||
+      wasIgnored(file, tryLstat(file)?.isDirectory() ?? false),
+  );
+}
+
 export function exportHistory(parts: Parts, own: Ownership): Uint8Array {
   const { db, contents } = parts;
-  const sessions = JSON.stringify(own.sessions.map((session) => session.id));
   const imports = db.all<{ id: string; files: string }>(
     'SELECT id, files FROM imports WHERE session IN (SELECT value FROM json_each(?)) GROUP BY id',
-    sessions,
-  );
-  const [earliest] = db.column<Position | null>(
-    'SELECT min(start) FROM checkpoints WHERE session IN (SELECT value FROM json_each(?))',
-    sessions,
+    sessionsOf(own),
   );
   const manifest: Manifest = {
-    files: touchedFiles(parts, own, Math.max(earliest ?? 0, db.meta.floor)),
+    files: touchedFiles(parts, own, beginningOf(parts, own)),
     earlier: imports.map(({ id, files }) => ({ id, files: JSON.parse(files) as CarriedFile[] })),
   };
   const chunks = frame(Buffer.from(JSON.stringify({ format: BUNDLE_FORMAT, ...manifest })));

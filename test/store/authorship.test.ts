@@ -54,6 +54,28 @@ describe('a step', () => {
     expect(await p.agent.preview(p.start)).toEqual({ 'a.txt': 'own' });
   });
 
+  it('keeps what other captures find while it runs in the foreground', async () => {
+    const p = await project();
+    const step = await p.agent.run(async () => {
+      p.write({ early: '' });
+      await p.agent.checkpoint();
+      p.write({ late: '' });
+    });
+    expect(step.own.files).toBe(2);
+  });
+
+  it('and one beside it are taken back together, but neither alone', async () => {
+    const p = await project();
+    const [a, b] = ['agent/a', 'agent/b'].map((stepId) => ({ sessionId: 'one', stepId }));
+    for (const step of [a, b]) await p.store.beginStep(step, COMMAND);
+    p.write({ either: '' });
+    for (const step of [a, b]) await p.store.endStep(step, { time: Date.now() });
+    const preview = (steps) => p.agent.preview(p.start, undefined, { own: { ...p.agent.own, ...steps } });
+    expect(await preview({ stepIds: ['agent'] })).toEqual({ either: 'own' });
+    expect(await preview({ exceptStepIds: ['agent/a'] })).toEqual({ either: '(unknown)' });
+    expect(await preview({ stepIds: ['age'] })).toEqual({});
+  });
+
   it('keeps its file though a command runs in the background, or another window scans', async () => {
     const p = await project({ 'a.txt': 'a' });
     const other = await p.open('two');
@@ -91,12 +113,16 @@ describe('the author cannot be told', () => {
     expect((await p.store.history(p.path('either')))[0].author).toEqual({
       kind: 'unknown',
       suspects: [long, short.step],
+      oneOfThem: true,
     });
+    expect(await p.agent.preview(p.start)).toEqual({ either: '(unknown)' });
   });
 
   it('of what a background command has done so far', async () => {
     const p = await project();
-    await p.store.beginStep(p.agent.newStep(), COMMAND);
+    const step = p.agent.newStep();
+    await p.store.beginStep(step, COMMAND);
+    await p.store.detachStep(step);
     p.write({ 'out.txt': '' });
     expect(await p.agent.preview(p.start)).toEqual({ 'out.txt': '(unknown)' });
   });

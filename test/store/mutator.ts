@@ -4,10 +4,17 @@ import path from 'node:path';
 /** Few names, so that files, folders and links keep taking one another's places. */
 const NAMES = ['a', 'b', 'c', 'x.env', 'd', 'd/a', 'd/b', 'd/e', 'd/e/a', 'f', 'f/a', 'f/é 中'];
 
-export const FILE_OPERATIONS = [
-  ...['insert', 'insert', 'insert', 'insert', 'insert', 'cut', 'cut', 'create', 'create', 'create'],
-  ...['binary', 'delete', 'rename', 'chmod', 'link', 'folder'],
-];
+export const FILE_OPERATIONS = Object.entries({
+  insert: 5,
+  cut: 2,
+  create: 3,
+  binary: 1,
+  delete: 1,
+  rename: 1,
+  chmod: 1,
+  link: 1,
+  folder: 1,
+}).flatMap(([kind, weight]) => Array<string>(weight).fill(kind));
 
 /** Random changes to a tree. Every line that it writes is unique. */
 export class Mutator {

@@ -27,6 +27,17 @@ describe('changes', () => {
     expect(await brief({ from, to: 'now', own: p.agent.own })).toHaveLength(2);
   });
 
+  it('narrows a long range to files and folders', async () => {
+    const p = await project();
+    const { position } = await p.agent.run('mkdir a ab; touch a/x ab/y c d $(seq 300)');
+    const changes = await p.store.changes({
+      from: p.start.position,
+      to: position,
+      paths: [p.path('a'), p.path('c')],
+    });
+    expect(changes.map((change) => change.path)).toEqual([p.path('a/x'), p.path('c')]);
+  });
+
   it('reads back each of many versions of a file, which cost little', async () => {
     const lines = Array.from({ length: 400 }, (_, index) => `${contentHash(`${index}`)}\n`);
     const p = await project({ 'a.txt': lines.join('') });
@@ -75,6 +86,33 @@ describe('history and blame', () => {
       'second',
       'second',
     ]);
+  });
+
+  it('does not credit a merged restore with the lines that it brought back', async () => {
+    const p = await project({ 'a.txt': numbered(5) });
+    const first = await p.agent.write('a.txt', numbered(5, { 1: 'first' }));
+    await p.agent.write('a.txt', numbered(5, { 1: 'second', 2: 'second' }));
+    p.write({ 'a.txt': numbered(5, { 1: 'second', 2: 'second', 5: 'user' }) });
+    await p.agent.rewind(first);
+    const kinds = (await p.store.blame(p.path('a.txt'))).map((row) => row?.author);
+    expect(kinds).toEqual([
+      { kind: 'step', ...first.step },
+      undefined,
+      undefined,
+      undefined,
+      { kind: 'outside' },
+    ]);
+  });
+
+  it('leave out a step that ended where it began', async () => {
+    const p = await project({ 'a.txt': 'a' });
+    const step = p.agent.newStep();
+    for (const text of ['b', 'a']) {
+      await p.store.beginStep(step, { kind: 'workspace' });
+      p.write({ 'a.txt': text });
+      await p.store.endStep(step, { time: Date.now() });
+    }
+    expect(await p.store.history(p.path('a.txt'))).toEqual([]);
   });
 
   it('sees through a rewind and its undo, and a change of line endings', async () => {

@@ -367,6 +367,27 @@ describe('any restore', () => {
     expect([p.read('a.txt'), p.exists('b.txt')]).toEqual([numbered(9, { 9: 'user' }), false]);
   });
 
+  it('can be planned from the journal alone, and is still checked before it is applied', async () => {
+    const p = await project({ 'a.txt': 'a' });
+    const { position } = await p.agent.write('a.txt', 'agent');
+    p.write({ 'a.txt': 'user' });
+    const plan = await p.agent.plan(p.start, undefined, { asRecorded: true });
+    expect([p.agent.summary(plan), (await p.store.current()).position]).toEqual([
+      { 'a.txt': 'own' },
+      position,
+    ]);
+    await expect(p.agent.apply(plan)).rejects.toThrow(/disk moved/);
+  });
+
+  it('of single files names those that were never covered', async () => {
+    const p = await project({ 'node_modules/a/b.js': '', 'same.txt': '' });
+    const paths = ['node_modules', 'node_modules/a/b.js', 'same.txt'].map(p.path);
+    expect(await p.agent.preview(p.start, { kind: 'files', paths })).toEqual({
+      node_modules: 'left alone: ignored',
+      'node_modules/a/b.js': 'left alone: notScanned',
+    });
+  });
+
   it('refuses a plan that was discarded', async () => {
     const p = await project();
     const plan = await p.agent.plan(p.start);

@@ -11,7 +11,7 @@ const FILES = { '.gitignore': '.env\n', '.env': 'KEY=old', 'a.txt': numbered(9),
 
 async function travelled() {
   const home = await project(FILES);
-  await home.agent.write('a.txt', numbered(9, { 1: 'first' }));
+  const { step } = await home.agent.write('a.txt', numbered(9, { 1: 'first' }));
   await home.agent.write('.env', 'KEY=secret');
   const tip = await home.agent.run(
     'mkdir src; echo new > src/b.txt; ln -s /etc out; ln -s a.txt in; : > .gitignore',
@@ -21,7 +21,7 @@ async function travelled() {
   const before = away.tree();
   await away.store.importHistory('trip', 'one', bundle);
   const at = (mark) => ({ ...mark, git: [], importId: 'trip' });
-  return { home, away, bundle, before, start: at(home.start), tip: at(tip) };
+  return { home, away, step, bundle, before, start: at(home.start), tip: at(tip) };
 }
 
 function bundleOf(manifest: object): Buffer {
@@ -81,6 +81,25 @@ describe('an exported history', () => {
     expect(await away.agent.preview(tip)).toMatchObject({ 'a.txt': '(conflict)', '.gitignore': 'own' });
   });
 
+  it('lets one of its steps be reverted alone', async () => {
+    const { away, start, tip, step } = await travelled();
+    await away.agent.rewind(tip);
+    away.write({ 'a.txt': numbered(9, { 1: 'first', 9: 'mine' }) });
+    const { plan } = await away.agent.rewind(start, undefined, {
+      own: { ...away.agent.own, stepIds: [step!.stepId] },
+    });
+    expect([away.agent.summary(plan), away.read('a.txt')]).toEqual([
+      { 'a.txt': 'merged' },
+      numbered(9, { 9: 'mine' }),
+    ]);
+  });
+
+  it('says which paths a log must keep to itself', async () => {
+    const { home } = await travelled();
+    const hidden = ['.env', '.git/config', '../outside.txt'].map(home.path);
+    expect(await home.store.privateAmong(home.agent.own, [home.path('a.txt'), ...hidden])).toEqual(hidden);
+  });
+
   it('can travel on with what was added to it', async () => {
     const { away, tip } = await travelled();
     const later = await away.agent.write('c.txt', 'c');
@@ -96,13 +115,11 @@ describe('an exported history', () => {
     const flipped = Buffer.from(bundle);
     flipped[flipped.length - 3] ^= 1;
     const bad = [
-      ...[
-        flipped,
-        bundle.subarray(0, -1),
-        new Uint8Array(),
-        bundleOf({ format: 2 }),
-        carrying('a', undefined, 1),
-      ],
+      flipped,
+      bundle.subarray(0, -1),
+      new Uint8Array(),
+      bundleOf({ format: 2 }),
+      carrying('a', undefined, 1),
       ...['../x', '/etc/x', 'a//b', '.git/hooks/pre-commit', 'sub/.GIT/config', ''].map((path) =>
         carrying(path),
       ),

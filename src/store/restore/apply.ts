@@ -57,7 +57,11 @@ export class Restores {
   async apply(apply: ApplyRequest): Promise<ApplyResult> {
     const previewed = this.#plans.get(apply.planId);
     if (!previewed) throw new StoreProblem({ code: 'planExpired' });
-    const request = { ...previewed.request, unsaved: apply.unsaved ?? previewed.request.unsaved };
+    const request = {
+      ...previewed.request,
+      unsaved: apply.unsaved ?? previewed.request.unsaved,
+      asRecorded: false,
+    };
     const surveyed = await survey(this.#parts, request);
     const plan =
       surveyed.basis === previewed.basis ? previewed : await makePlan(this.#parts, request, surveyed);

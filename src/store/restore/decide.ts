@@ -1,8 +1,8 @@
 // What a restore proposes for one path, for each kind of restore.
 import type { FileState, PlannedFile, RestorePlan, RestoreRequest } from '../api.ts';
 import { trailOf, type Change, type Row, type Trail } from '../journal.ts';
-import { hashOf, mayOwn, owns, sameState } from '../states.ts';
-import { runsOf, takeBack, type MergeSource } from './merge.ts';
+import { hashOf, isAmong, mayOwn, owns, sameState } from '../states.ts';
+import { runsOf, takeBack, type MergeSource, type Run } from './merge.ts';
 
 export interface Subject extends MergeSource {
   request: RestoreRequest;
@@ -46,21 +46,25 @@ export async function decideOwn(subject: Subject): Promise<Decision> {
   const unreachable = firstUncovered(present, checkpoint, ...runs.map((run) => run.before));
   if (unreachable) return unreachable;
 
-  const { state, conflict } = await takeBack(runs, present, subject);
-  const atCheckpoint = sameState(present, checkpoint);
-  if (conflict) {
-    const markedUp = conflict === 'text' ? hashOf(state) : undefined;
-    return atCheckpoint
-      ? undefined
-      : { status: 'conflict', ticked: false, result: checkpoint, checkpoint, markedUp };
-  }
-  if (!sameState(state, present)) {
-    const alone = !subject.dirty && trail.changes.every(isOwn);
-    return { status: alone ? 'own' : 'merged', ticked: true, result: state, checkpoint };
-  }
-  if (atCheckpoint) return undefined;
-  const doubtful = trail.changes.some((change) => mayOwn(request.own, change));
+  const proposal = await takingBack(runs, subject, checkpoint, !subject.dirty && trail.changes.every(isOwn));
+  if (proposal || sameState(present, checkpoint)) return proposal;
+  const doubtful = trail.changes.some((change) => !isOwn(change) && mayOwn(request.own, change));
+  if (!doubtful && runs.length === 0) return undefined;
   return { status: doubtful ? 'unknown' : 'differs', ticked: false, result: checkpoint, checkpoint };
+}
+
+/** Nothing if taking the runs back leaves the file as it is, or leaves nothing to choose between. */
+async function takingBack(
+  runs: Run[],
+  subject: Subject,
+  checkpoint: FileState,
+  alone: boolean,
+): Promise<Proposal | undefined> {
+  const { state, conflict } = await takeBack(runs, subject.present, subject);
+  if (sameState(subject.present, conflict ? checkpoint : state)) return undefined;
+  if (!conflict) return { status: alone ? 'own' : 'merged', ticked: true, result: state, checkpoint };
+  const markedUp = conflict === 'text' ? hashOf(state) : undefined;
+  return { status: 'conflict', ticked: false, result: checkpoint, checkpoint, markedUp };
 }
 
 /** The checkpoint's version, whoever changed it since. */
@@ -87,14 +91,24 @@ function sameContent(a: FileState, b: FileState): boolean {
 /** A checkpoint from another store. Whatever matches none of the versions that came with it is someone's work. */
 export async function decideImported(subject: Subject, carried: Omit<Row, 'path'>[]): Promise<Decision> {
   const { request, trail, present } = subject;
-  const { start } = trailOf(carried, request.target.position);
-  const unreachable = firstUncovered(present, start);
+  const modes = new Set(carried.flatMap(({ state }) => ('mode' in state ? state.mode : [])));
+  const withLocalMode = (state: FileState): FileState =>
+    modes.size === 1 && 'mode' in state && 'mode' in present && state.type === present.type
+      ? { ...state, mode: present.mode }
+      : state;
+  const rows = carried.map((row) => ({ ...row, state: withLocalMode(row.state) }));
+  const { start: checkpoint, changes } = trailOf(rows, request.target.position);
+  const { stepIds } = request.own;
+  // The steps came from a session with another id, so they are known by their own ids alone.
+  const runs = stepIds && runsOf(changes, ({ author }) => 'stepId' in author && isAmong(stepIds, author));
+  if (runs?.length === 0) return undefined;
+  const unreachable = firstUncovered(present, checkpoint, ...(runs ?? []).map((run) => run.before));
   if (unreachable) return unreachable;
-  const versions = [trailOf(carried, 0).start, ...carried.map((row) => row.state)];
-  const modes = new Set(versions.flatMap((state) => ('mode' in state ? state.mode : [])));
-  const keepsMode = modes.size === 1 && 'mode' in start && 'mode' in present && start.type === present.type;
-  const checkpoint = keepsMode ? { ...start, mode: present.mode } : start;
+  if (runs)
+    return takingBack(runs, subject, checkpoint, sameState(present, runs.at(-1)?.after ?? checkpoint));
   if (sameState(present, checkpoint)) return undefined;
+
+  const versions = [trailOf(rows, 0).start, ...rows.map((row) => row.state)];
 
   const before = await takeBack(runsOf(trail.changes, ownership(request)), present, subject);
   const known = [present, ...(before.conflict ? [] : [before.state])].some((state) =>

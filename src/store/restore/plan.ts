@@ -3,6 +3,7 @@ import { contentHash } from '../../platform/hash.ts';
 import type { FileState, GitHead, PlannedFile, Position, RestorePlan, RestoreRequest } from '../api.ts';
 import { NEW_FILE_MODE } from '../capture.ts';
 import { addDraft, type Drafts } from '../contents.ts';
+import { tryLstat } from '../disk.ts';
 import { loadImport, type Import } from '../imports.ts';
 import { endOf, type Trail } from '../journal.ts';
 import type { Parts } from '../parts.ts';
@@ -72,7 +73,7 @@ export async function survey(parts: Parts, request: RestoreRequest): Promise<Sur
   const from =
     scope.kind === 'content' ? journal.tip : Math.max(imported?.position ?? target.position, db.meta.floor);
   const within = scope.kind === 'own' || scope.kind === 'files' ? scope.paths : undefined;
-  const found = imported ? [...imported.rows.keys()] : await candidates(parts, request);
+  const found = imported ? [...imported.rows.keys()] : await candidates(parts, request, within);
   const paths = found.filter(
     (file) => (!within || isWithin(within, file)) && !isNeverCovered(file, db.meta.roots, db.directory),
   );
@@ -82,11 +83,10 @@ export async function survey(parts: Parts, request: RestoreRequest): Promise<Sur
     if (scope.kind === 'content' || isSaved(journal.stateAt(file, from))) return true;
     return journal.rows(file, from).some((row) => isSaved(row.state));
   };
-  const sightings = await observe(
-    parts,
-    paths.filter((file) => !isForeign(parts, file) && restorable(file)),
-    { forced: true },
-  );
+  const looked = request.asRecorded
+    ? []
+    : paths.filter((file) => !isForeign(parts, file) && restorable(file));
+  const sightings = await observe(parts, looked, { forced: true });
   const heads = parts.git.read();
   const unsaved = request.unsaved?.map(({ path, bytes }) => [path, contentHash(bytes)]);
   return {
@@ -99,19 +99,12 @@ export async function survey(parts: Parts, request: RestoreRequest): Promise<Sur
   };
 }
 
-async function candidates(parts: Parts, request: RestoreRequest): Promise<string[]> {
-  const { journal, steps } = parts;
+async function candidates(parts: Parts, request: RestoreRequest, within?: string[]): Promise<string[]> {
+  const { journal } = parts;
   const { scope, target, own, unsaved = [] } = request;
   if (scope.kind === 'content') return [scope.path];
-  if (scope.kind === 'files') await refresh(parts, scope.paths);
-  // Only a scan shows what a step has done that is still running, or that died with its process.
-  else if (
-    scope.kind === 'exact' ||
-    steps.all().some(({ ref }) => own.sessions.some(({ id }) => id === ref.sessionId))
-  ) {
-    await scan(parts);
-  }
-  const touched = journal.between(target.position, journal.tip);
+  if (!request.asRecorded) await catchUp(parts, request);
+  const touched = journal.between(target.position, journal.tip, within);
   if (scope.kind === 'exact') return [...touched.keys()];
   if (scope.kind === 'files') return [...new Set([...touched.keys(), ...unsaved.map((file) => file.path)])];
   const isOwn = ownership(request);
@@ -120,6 +113,27 @@ async function candidates(parts: Parts, request: RestoreRequest): Promise<string
       rows.some((row) => row.position > ownTarget(request, file) && (isOwn(row) || mayOwn(own, row))),
     )
     .map(([file]) => file);
+}
+
+async function catchUp(parts: Parts, { scope, own }: RestoreRequest): Promise<void> {
+  if (scope.kind === 'files') return refresh(parts, scope.paths);
+  // Only a scan shows what a step has done that is still running, or that died with its process.
+  const unfinished = parts.steps.all().some(({ ref }) => own.sessions.some(({ id }) => id === ref.sessionId));
+  if (scope.kind === 'exact' || unfinished) await scan(parts);
+}
+
+/** Paths that were asked for by name, and of which the store knows no version. */
+function uncoveredAmong(
+  { journal }: Parts,
+  named: string[],
+  { paths, imported }: Survey,
+): RestorePlan['leftAlone'] {
+  return named.flatMap((path) => {
+    if (paths.some((planned) => isWithin([path], planned))) return [];
+    const state = imported ? undefined : journal.last(path)?.state;
+    if (state?.type === 'uncovered') return { path, reason: state.reason };
+    return !state && tryLstat(path) ? { path, reason: 'notScanned' as const } : [];
+  });
 }
 
 function ownTarget({ scope }: RestoreRequest, file: string): Position {
@@ -135,7 +149,8 @@ export async function makePlan(parts: Parts, request: RestoreRequest, surveyed: 
   const drafts: Drafts = new Map();
   const unsaved = new Map(request.unsaved?.map((file) => [file.path, file.bytes]));
   const { headMoved, branchSwitched } = compareHeads(parts, request, surveyed.heads);
-  const leftAlone: RestorePlan['leftAlone'] = [];
+  const leftAlone =
+    request.scope.kind === 'files' ? uncoveredAmong(parts, request.scope.paths, surveyed) : [];
   const proposed: Entry[] = [];
   for (const path of surveyed.paths) {
     const trail = journal.trail(path, Math.max(surveyed.from, ownTarget(request, path)));
