@@ -6,6 +6,27 @@ export const shellStyles = css`
     flex-direction: column;
     height: 100%;
   }
+  nav {
+    display: flex;
+    flex: none;
+    flex-wrap: wrap;
+    align-items: center;
+    padding: 4px 6px;
+    border-bottom: 1px solid var(--border);
+    background: color-mix(in srgb, var(--vscode-charts-purple) 16%, transparent);
+  }
+  .agent {
+    display: flex;
+    flex: 1 1 240px;
+    align-items: center;
+    gap: 4px;
+    min-width: 0;
+    padding: 0 6px;
+  }
+  .agent span {
+    flex: 1 1 0;
+    font-size: var(--tiny);
+  }
   header {
     display: flex;
     flex: none;

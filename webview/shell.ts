@@ -71,6 +71,7 @@ export class Shell extends LitElement {
     const timelineShown = !preview && (wide.matches || view === 'timeline');
     const role = wide.matches ? 'region' : 'tabpanel';
     return html`
+      ${preview || sessions ? nothing : this.#agentBar()}
       <header ?inert=${preview !== null && !wide.matches}>
         ${wide.matches ? nothing : this.#tabs()}
         <h1 class="ellipsis" title=${status.title}>${status.title || 'Mulligan'}</h1>
@@ -109,6 +110,21 @@ export class Shell extends LitElement {
             </div>`
       }
     `;
+  }
+
+  #agentBar() {
+    const { viewing } = status;
+    if (!viewing) return nothing;
+    const back = async () => {
+      if (await succeeds(host.openAgent({ id: null }))) viewRequests.send(view);
+    };
+    return html`<nav aria-label=${t('Subagent')}>
+      <div class="agent" title=${viewing.label}>
+        ${icon('hubot')}<strong class="ellipsis">${viewing.label}</strong
+        ><span class="ellipsis">${viewing.name}</span>
+      </div>
+      <button class="text-button" @click=${back}>${icon('arrow-left')}${t('Back to the session')}</button>
+    </nav>`;
   }
 
   #tabs() {

@@ -155,8 +155,9 @@ describe('requests from the agent', () => {
   });
 
   test('a long request keeps its warning and its buttons in view in a short panel', async () => {
+    const agents = Array.from({ length: 8 }, (_, index) => ({ ...SAMPLE_STATUS.agents[0], id: `${index}` }));
     const ask = { ...SAMPLE_ASKS.command, command: 'echo line\n'.repeat(200) };
-    await load({ ...SAMPLE_STATUS, activity: 'waiting', ask: { id: 'ask', ask } }, SAMPLE_ITEMS, {
+    await load({ ...SAMPLE_STATUS, agents, activity: 'waiting', ask: { id: 'ask', ask } }, SAMPLE_ITEMS, {
       width: 260,
       height: 520,
     });
@@ -226,7 +227,13 @@ test.each(THEMES)(
     await load(SAMPLE_STATUS, SAMPLE_ITEMS, { theme, width: 260, height: 1800, answers });
     await page.getByText('2 files').click();
     for (const [id, ask] of Object.entries(SAMPLE_ASKS)) {
-      await panel.update({ type: 'status', status: { ask: { id, ask } } });
+      await panel.update({
+        type: 'status',
+        status: {
+          ask: { id, ask, from: 'Explore' },
+          viewing: id === 'confirm' ? SAMPLE_STATUS.agents[0] : null,
+        },
+      });
       await check();
     }
     await panel.update({ type: 'reset', state: panelState({ status: { needs: 'apiKey' } }) });

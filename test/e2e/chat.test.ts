@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { openEditor } from '../support/editor/index.ts';
 import { call, httpError, pauseAt, say, startStandIn, think } from '../support/stand-in/index.ts';
+import { agent } from '../support/steps.ts';
 
 const CART = 'export function total(items) {\n  return sum(items);\n}\n';
 let api, editor, panel, log;
@@ -145,6 +146,42 @@ test('the task list, a question and a plan reach the user, and the answers the m
   await button('Approve and accept edits').click();
   await answered('On it.');
   await button('Permission mode: Accept edits').waitFor();
+});
+
+test('a subagent’s approval is labelled, and its transcript opens and leads back', async () => {
+  api.reply(
+    agent('Make a marker'),
+    call('Bash', { command: 'node -p 1 > made' }),
+    say('I made it.'),
+    say('Delegated.'),
+  );
+  await editor.send('Hand it on');
+  await panel
+    .getByRole('region', { name: 'Approval' })
+    .getByText(/^Subagent .*Make a marker/)
+    .waitFor();
+  await editor.screenshot('chat-subagent', 'panel');
+  await button('Allow once').click();
+  await answered('Delegated.');
+  expect(existsSync(inFolder('made'))).toBe(true);
+
+  await button('Open transcript').click();
+  await panel.getByRole('navigation', { name: 'Subagent' }).getByText('Make a marker').waitFor();
+  await log.getByText('I made it.').waitFor();
+  await editor.screenshot('chat-subagent-transcript', 'panel');
+  expect(await button('Rewind to here').count()).toBe(0);
+  await button('Back to the session').click();
+  await log.getByText('Delegated.').waitFor();
+});
+
+test('a running subagent is stopped alone, and the session goes on', async () => {
+  const gate = pauseAt('message_delta');
+  api.reply(agent('Think for ever'), [say('Hmm.'), gate], say('Doing it myself.'));
+  await editor.send('Hand this on too');
+  await gate.reached;
+  await button('Stop Think for ever').click();
+  await answered('Doing it myself.');
+  expect(await panel.getByRole('region', { name: 'Running subagents' }).count()).toBe(0);
 });
 
 test('a retry counts down and can be stopped', async () => {

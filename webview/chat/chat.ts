@@ -69,7 +69,7 @@ export class Chat extends LitElement {
         <mulligan-activity></mulligan-activity>
         <div role="status">${notices.map((each) => notice(each))}</div>
         <mulligan-trays></mulligan-trays>
-        ${ask ? keyed(ask.id, html`<mulligan-ask .askId=${ask.id} .ask=${ask.ask}></mulligan-ask>`) : nothing}
+        ${ask ? keyed(ask.id, html`<mulligan-ask .askId=${ask.id} .ask=${ask.ask} .from=${ask.from}></mulligan-ask>`) : nothing}
       </div>
       <mulligan-composer @sent=${() => this.transcript.follow()}></mulligan-composer>
     `;

@@ -8,6 +8,7 @@ const ICONS: Record<string, string> = {
   problems: 'warning',
   terminal: 'terminal',
   text: 'quote',
+  resource: 'plug',
   image: 'file-media',
 };
 

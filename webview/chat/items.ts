@@ -78,8 +78,8 @@ function prompt({ text, attachments, checkpoint }: Item<'prompt'>, row: RowState
     }
     ${chips.length > 0 ? html`<div class="chips">${chips}</div>` : nothing}
     <div class="prompt-actions">
-      ${iconButton('edit', t('Edit and resend'), rewind)}
-      ${iconButton('discard', t('Rewind to here'), rewind)} ${timelineButton(checkpoint)}
+      ${row.actionable ? [iconButton('edit', t('Edit and resend'), rewind), iconButton('discard', t('Rewind to here'), rewind)] : nothing}
+      ${timelineButton(checkpoint)}
     </div>
   </div>`;
 }

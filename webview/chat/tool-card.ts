@@ -6,7 +6,7 @@ import { counts } from '../controls/counts.ts';
 import { icon, iconButton } from '../controls/icon.ts';
 import { attempt, host } from '../host.ts';
 import { inlineDiff } from './diff.ts';
-import { type RowState, timelineButton } from './row.ts';
+import { openAgent, type RowState, timelineButton } from './row.ts';
 import { callTitle, toolLook } from './tool-names.ts';
 
 type ToolItem = Extract<ChatItem, { kind: 'tool' }>;
@@ -28,7 +28,7 @@ function opensAtFirst({ status, diff, command, output }: ToolItem): boolean {
 }
 
 export function toolCard(item: ToolItem, row: RowState): TemplateResult {
-  const { id, tool, label, status, summary, command, path } = item;
+  const { id, tool, label, status, summary, command, path, agent } = item;
   const { glyph, name } = toolLook(tool);
   const state = STATUSES[status];
   const title = callTitle(item);
@@ -50,7 +50,9 @@ export function toolCard(item: ToolItem, row: RowState): TemplateResult {
       <div class="tool-actions">${actions(item)}</div>
       ${
         status === 'background'
-          ? iconButton('stop-circle', t('Stop command'), () => attempt(host.stopCommand({ id })))
+          ? iconButton('stop-circle', agent ? t('Stop subagent') : t('Stop command'), () =>
+              attempt(host.stopCommand({ id })),
+            )
           : nothing
       }
     </div>
@@ -58,8 +60,9 @@ export function toolCard(item: ToolItem, row: RowState): TemplateResult {
   </div>`;
 }
 
-function actions({ path, command, checkpoint, diff, added, removed }: ToolItem): TemplateResult[] {
+function actions({ agent, path, command, checkpoint, diff, added, removed }: ToolItem): TemplateResult[] {
   const buttons = [];
+  if (agent) buttons.push(iconButton('comment-discussion', t('Open transcript'), () => openAgent(agent.id)));
   if (path !== undefined)
     buttons.push(iconButton('go-to-file', t('Open file'), () => attempt(host.openFile({ path }))));
   if (command !== undefined) {

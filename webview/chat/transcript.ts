@@ -201,9 +201,10 @@ export class Transcript extends LitElement {
     const { items } = this.#list;
     const newestUndo = items.findLast((item) => item.kind === 'notice' && item.action === 'undoRewind');
     const newest = items.findLast((item) => item.kind !== 'turnEnd');
-    /** A notice's button is offered only while it would do what it says. */
+    /** A button is offered only while it would do what it says. */
     const actionable = (item: ChatItem) => {
-      if (item.kind !== 'notice') return false;
+      if (status.viewing) return false;
+      if (item.kind !== 'notice') return true;
       if (item.action === 'undoRewind') return item === newestUndo && status.canUndo;
       return item.action !== 'retry' || (item === newest && status.activity === 'idle');
     };

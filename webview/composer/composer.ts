@@ -192,7 +192,7 @@ export class Composer extends LitElement {
           aria-autocomplete="list"
           aria-controls=${ifDefined(suggesting ? 'completions' : undefined)}
           aria-activedescendant=${ifDefined(suggesting ? `completion-${this.#completions.selected}` : undefined)}
-          placeholder=${busy ? t('Queue a follow-up') : t('Describe a task or ask a question')}
+          placeholder=${placeholder(busy)}
           .value=${live(this.#draft.text)}
           @input=${() => this.#onInput()}
           @keydown=${(event: KeyboardEvent) => this.#onKey(event)}
@@ -247,6 +247,11 @@ export class Composer extends LitElement {
       })}
     </span>`;
   }
+}
+
+function placeholder(busy: boolean): string {
+  if (status.viewing) return busy ? t('Steer this subagent') : t('This subagent has finished');
+  return busy ? t('Queue a follow-up') : t('Describe a task or ask a question');
 }
 
 /** Files in different folders can have the same label. */

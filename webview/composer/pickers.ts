@@ -73,6 +73,11 @@ abstract class Picker extends PopupButton {
 
   protected readonly popupRole = 'menu';
 
+  /** A subagent's settings are shown, but only the session's can be changed. */
+  protected override get locked(): boolean {
+    return status.viewing !== null;
+  }
+
   protected option(
     { name, detail }: { name: string; detail?: string },
     checked: boolean,

@@ -44,6 +44,10 @@ export abstract class PopupButton extends LitElement {
     });
   }
 
+  protected get locked(): boolean {
+    return false;
+  }
+
   protected async show(): Promise<void> {
     this.open = true;
     await this.updateComplete;
@@ -63,6 +67,7 @@ export abstract class PopupButton extends LitElement {
         class="trigger text-button"
         aria-label=${name}
         title=${name}
+        ?disabled=${this.locked}
         aria-haspopup=${this.popupRole}
         aria-expanded=${this.open}
         @click=${() => (this.open ? this.close() : this.show())}

@@ -4,24 +4,16 @@ import {
   vsCodeBadge,
   vsCodeButton,
   vsCodeCheckbox,
-  vsCodeDropdown,
-  vsCodeOption,
-  vsCodeRadio,
-  vsCodeRadioGroup,
   vsCodeTextArea,
   vsCodeTextField,
 } from '@vscode/webview-ui-toolkit';
 
-export type { Checkbox, Dropdown, RadioGroup, TextArea, TextField } from '@vscode/webview-ui-toolkit';
+export type { Checkbox, TextArea, TextField } from '@vscode/webview-ui-toolkit';
 
 provideVSCodeDesignSystem().register(
   vsCodeBadge(),
   vsCodeButton(),
   vsCodeCheckbox(),
-  vsCodeDropdown(),
-  vsCodeOption(),
-  vsCodeRadio(),
-  vsCodeRadioGroup(),
   vsCodeTextArea(),
   vsCodeTextField(),
 );

@@ -43,6 +43,10 @@ export const askStyles = css`
     font-size: var(--small);
     overflow-wrap: anywhere;
   }
+  .from {
+    margin-bottom: -4px;
+    padding: 6px 8px 0;
+  }
   .detail {
     white-space: pre-wrap;
   }

@@ -30,6 +30,8 @@ export class AskCard extends LitElement {
 
   @property({ attribute: false }) askId = '';
   @property({ attribute: false }) ask!: Ask;
+  /** The subagent that asks. */
+  @property({ attribute: false }) from?: string;
   /** What the user has typed, while the field for a reason is open. */
   @state() private reason?: string;
   readonly #form = new QuestionForm(this);
@@ -51,6 +53,7 @@ export class AskCard extends LitElement {
   override render() {
     const { name, glyph, title, body, footer } = this.#card(this.ask);
     return html`<section aria-label=${name}>
+      ${this.from ? html`<p class="from muted">${t('Subagent {0}', this.from)}</p>` : nothing}
       <h2>${icon(glyph)}<span>${title}</span></h2>
       ${body === nothing ? nothing : html`<div class="body" tabindex="0">${body}</div>`}
       <div class="footer">${footer}</div>

@@ -1,9 +1,11 @@
-// The lists above the composer: tasks, changes to review, and messages that wait their turn.
+// The lists above the composer: running subagents, tasks, changes to review, and messages that wait their turn.
 import { t } from '@vscode/l10n';
 import { css, html, LitElement, nothing, type TemplateResult } from 'lit';
 import { customElement, state } from 'lit/decorators.js';
+import { repeat } from 'lit/directives/repeat.js';
 import type { Todo } from '../../src/protocol/interaction.ts';
 import type { ChangedFile } from '../../src/protocol/timeline.ts';
+import { openAgent } from '../chat/row.ts';
 import { counts } from '../controls/counts.ts';
 import { icon, iconButton } from '../controls/icon.ts';
 import { sharedStyles } from '../controls/styles.ts';
@@ -18,6 +20,12 @@ const TODO_STATES: Record<Todo['status'], { glyph: string; label: string }> = {
 const FILE_ICONS = { create: 'diff-added', change: 'diff-modified', delete: 'diff-removed' };
 
 const styles = css`
+  /* Gives up its room before a request does. */
+  :host {
+    flex-shrink: 1000;
+    overflow-y: auto;
+    scrollbar-width: thin;
+  }
   .trays {
     margin-top: 6px;
     border: 1px solid var(--border);
@@ -68,7 +76,7 @@ const styles = css`
     list-style: none;
     scrollbar-width: thin;
   }
-  .file:hover {
+  li:has(> button.main):hover {
     background: var(--vscode-list-hoverBackground);
   }
   .task {
@@ -107,7 +115,7 @@ export class Trays extends LitElement {
   }
 
   override render() {
-    const trays = [this.#tasks(), this.#review(), queue()];
+    const trays = [agents(), this.#tasks(), this.#review(), queue()];
     return trays.some(Boolean) ? html`<div class="trays">${trays}</div>` : nothing;
   }
 
@@ -149,7 +157,7 @@ export class Trays extends LitElement {
   #review() {
     const { unreviewed } = status;
     const { files, count } = unreviewed;
-    if (count === 0) return undefined;
+    if (count === 0 || status.viewing) return undefined;
     const title = count === 1 ? t('1 file') : t('{0} files', count);
     return html`<section aria-label=${t('Changes to review')}>
       <div class="head">
@@ -176,6 +184,27 @@ export class Trays extends LitElement {
       }
     </section>`;
   }
+}
+
+function agents() {
+  if (status.agents.length === 0) return undefined;
+  return html`<section aria-label=${t('Running subagents')}>
+    <ul>
+      ${repeat(
+        status.agents,
+        ({ id }) => id,
+        ({ id, name, label, steps }) =>
+          html`<li>
+            <button class="main" title="${name}: ${label}" @click=${() => openAgent(id)}>
+              ${icon('hubot')}<span class="ellipsis">${label}</span>
+              <span class="rest muted ellipsis">${name}</span>
+              <span class="name muted">${steps === 1 ? t('1 step') : t('{0} steps', steps)}</span>
+            </button>
+            ${iconButton('stop-circle', t('Stop {0}', label), () => attempt(host.stopAgent({ id })))}
+          </li>`,
+      )}
+    </ul>
+  </section>`;
 }
 
 function taskRow(todo: Todo): TemplateResult {

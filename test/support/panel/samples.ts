@@ -23,6 +23,8 @@ export function panelState({ status, items = [], more = false, ...rest }: Parts 
       progress: null,
       retry: null,
       ask: null,
+      agents: [],
+      viewing: null,
       queue: [],
       todos: [],
       mode: 'default',
@@ -148,6 +150,7 @@ export const SAMPLE_STATUS: Partial<Status> = {
   context: { used: 84_000, window: 200_000 },
   usage,
   rateLimits: [{ name: 'requests', limit: 50, remaining: 48 }],
+  agents: [{ id: 'agent', name: 'Explore', label: 'Find other totals', steps: 3 }],
   queue: [{ id: 'queued', text: 'Then update the changelog too' }],
   todos: [
     { content: 'Find the cause', activeForm: 'Finding the cause', status: 'completed' },
