@@ -25,6 +25,7 @@ const FILES = {
   'list.txt': LIST,
   'both.txt': 'base\n',
   'wide.txt': Buffer.from('\uFEFF宽字符 before\r\n', 'utf16le'),
+  'unwatched.txt': 'stale\n',
   'doomed.txt': 'still here\n',
 };
 let api, editor, page, panel;
@@ -47,6 +48,7 @@ beforeAll(async () => {
       'editor.formatOnSave': true,
       'files.trimTrailingWhitespace': true,
       'files.insertFinalNewline': true,
+      'files.watcherExclude': { '**/unwatched.txt': true },
       'git.autorefresh': false,
       'git.openRepositoryInParentFolders': 'always',
     },
@@ -131,6 +133,12 @@ test('unsaved text survives a rewind', async () => {
   await expect.poll(() => disk('hidden.txt')).toBe('unsaved\ntyped one  \ntwo');
   await shown(/^two$/).waitFor();
   await expect.poll(() => page.locator('.tab.dirty').count()).toBe(0);
+});
+
+test("an edit shows in an open file that the editor's watcher skips", async () => {
+  await editor.openFile('unwatched.txt');
+  await turn('Refresh it', read('unwatched.txt'), edit('unwatched.txt', 'stale', 'fresh'));
+  await shown('fresh').waitFor();
 });
 
 test('the model hears of the problem that its edit made, and not of an old one', async () => {

@@ -8,7 +8,8 @@ import { call, say, startStandIn } from '../support/stand-in/index.ts';
 function registerLanguagePack(profile) {
   const vscode = join(profile, 'empty.i18n.json');
   writeFileSync(vscode, JSON.stringify({ contents: {} }));
-  const pack = { hash: 'empty', extensions: [], translations: { vscode } };
+  const extensions = [{ extensionIdentifier: { id: 'test.language-pack' }, version: '1.0.0' }];
+  const pack = { hash: 'empty', extensions, translations: { vscode } };
   writeFileSync(join(profile, 'languagepacks.json'), JSON.stringify({ 'zh-cn': pack }));
 }
 

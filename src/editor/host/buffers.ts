@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import * as vscode from 'vscode';
 import type { Buffers } from '../../tools/tool.ts';
 import { nextEvent } from '../events.ts';
@@ -30,13 +29,16 @@ export async function reloadAll(paths: string[]): Promise<void> {
 
 async function catchUp(document: vscode.TextDocument): Promise<void> {
   const { uri, version, encoding } = document;
-  if (!hasTab(uri) || !existsSync(uri.fsPath)) return;
-  const changed = nextEvent(
-    vscode.workspace.onDidChangeTextDocument,
-    (e) => e.document === document,
-    WATCHER_MS,
-  );
-  const shown = await vscode.workspace.encode(document.getText(), { encoding });
-  if (Buffer.compare(shown, await vscode.workspace.fs.readFile(uri)) === 0) return;
+  if (!hasTab(uri)) return;
+  const { onDidChangeTextDocument, decode, fs } = vscode.workspace;
+  const changed = nextEvent(onDidChangeTextDocument, (event) => event.document === document, WATCHER_MS);
+  const [onDisk] = await Promise.allSettled([fs.readFile(uri).then((bytes) => decode(bytes, { encoding }))]);
+  // A file that is gone, or is now binary, has no text to show.
+  if (onDisk.status === 'rejected' || withLf(onDisk.value) === withLf(document.getText())) return;
   if (!(await changed) && document.version === version) await revert(document);
+}
+
+/** The editor gives all lines of a document the same ending. */
+function withLf(text: string): string {
+  return text.replaceAll(/\r\n?/g, '\n');
 }
