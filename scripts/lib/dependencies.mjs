@@ -14,9 +14,11 @@ export function ensureDependencies() {
       readJson(root, path, 'package.json').version === version);
   if (Object.entries(readJson(root, 'package-lock.json').packages).every(isInstalled)) return;
   console.log('Installing dependencies…');
+  // Here in the checkout, also when `npm install --global` is what started this.
   npm([
     'install',
     '--no-save',
+    '--global=false',
     '--include=dev',
     '--ignore-scripts',
     '--no-audit',
