@@ -1,46 +1,32 @@
 // The app, opened for one command.
-import { statSync } from 'node:fs';
-import path from 'node:path';
 import type { App } from '../app/api.ts';
 import { UserError } from '../platform/errors.ts';
+import { type CommonOptions, remarkOnAdoptable, storageFolder, workspaceFolder } from './places.ts';
 import { remark } from './terminal.ts';
-
-export interface CommonOptions {
-  workspace?: string;
-  storage?: string;
-  session?: string;
-  json?: boolean;
-  yes?: boolean;
-  trustWorkspace?: boolean;
-}
 
 /** Which session a command works on when --session names none. */
 export type SessionChoice = 'new' | 'latestOrNew' | 'latest';
-
-export function workspaceFolder({ workspace = '.' }: CommonOptions): string {
-  const folder = path.resolve(workspace);
-  if (statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return folder;
-  throw new UserError(`${folder} is not a folder. Name the project's folder with --workspace.`);
-}
 
 export async function withApp(
   options: CommonOptions,
   choice: SessionChoice,
   use: (app: App) => Promise<void>,
 ): Promise<void> {
+  const [root, explicit] = [workspaceFolder(options), storageFolder(options)];
   const { createApp } = await import('../app/app.ts');
   const app = createApp({
-    roots: [workspaceFolder(options)],
-    storage: { explicit: options.storage && path.resolve(options.storage) },
+    roots: [root],
+    storage: { explicit },
     trust: () => (options.trustWorkspace ? 'approved' : 'untrusted'),
     environment: () => Promise.resolve(process.env),
     log: (_level, message) => process.env['MULLIGAN_DEBUG'] && remark(message),
   });
   try {
+    remarkOnAdoptable(await app.adoptable());
     const id =
       options.session ??
       (choice === 'new' ? undefined : (await app.requests.listSessions({ query: '' }))[0]?.id);
-    if (id !== undefined) await app.requests.openSession({ id });
+    if (id !== undefined) await openSession(app, id);
     else if (choice === 'latest')
       throw new UserError('This workspace has no session yet. Start one with: mulligan run "<prompt>"');
     await use(app);
@@ -49,8 +35,18 @@ export async function withApp(
   }
 }
 
+/** Opening finishes what a kill cut short, and the user is told. */
+async function openSession({ requests }: App, id: string): Promise<void> {
+  const started = Date.now();
+  await requests.openSession({ id });
+  const last = (await requests.getState()).chat.items.at(-1);
+  if (last?.kind !== 'notice' || last.level !== 'warning') return;
+  const sessions = await requests.listSessions({ query: '' });
+  if (sessions.some((each) => each.id === id && each.updated >= started)) remark(`mulligan: ${last.text}`);
+}
+
 /** Trouble with the settings, the store or the log, which the panel would show above the composer. */
-export async function remarkOnNotices(app: App, said = new Set<string>()): Promise<void> {
+export async function remarkOnNotices(app: App): Promise<void> {
   const { status } = await app.requests.getState();
-  for (const { text } of status.notices) if (!said.has(text) && said.add(text)) remark(`mulligan: ${text}`);
+  for (const { text } of status.notices) remark(`mulligan: ${text}`);
 }

@@ -1,8 +1,10 @@
 // The commands that list, compare, name and move history.
 import path from 'node:path';
 import type { TimelineNode } from '../protocol/timeline.ts';
-import { type CommonOptions, remarkOnNotices, withApp } from './connection.ts';
-import { columns, counts, print, printable, printJson } from './terminal.ts';
+import { clipEnd } from '../text/clip.ts';
+import { remarkOnNotices, withApp } from './connection.ts';
+import type { CommonOptions } from './places.ts';
+import { columns, counts, dateText, print, printable, printJson } from './terminal.ts';
 
 const LABEL_WIDTH = 70;
 
@@ -10,10 +12,7 @@ export function sessions(options: CommonOptions): Promise<void> {
   return withApp({ ...options, session: undefined }, 'new', async ({ requests }) => {
     const all = await requests.listSessions({ query: '' });
     if (options.json) return printJson(all.map(({ id, title, updated }) => ({ id, title, updated })));
-    print(
-      columns(all.map(({ id, title, updated }) => [id, new Date(updated).toLocaleString(), title])) ||
-        'No sessions yet.',
-    );
+    print(columns(all.map(({ id, title, updated }) => [id, dateText(updated), title])) || 'No sessions yet.');
   });
 }
 
@@ -35,13 +34,12 @@ export function checkpoints(options: CommonOptions): Promise<void> {
 function checkpointRow(node: TimelineNode): (string | number)[] {
   const remarks = [!node.onBranch && 'other branch', node.failure, node.problem].filter(Boolean).join('; ');
   const label = node.name ?? `${node.tool ?? ''} ${node.label}`.trim();
-  const time = new Date(node.time).toLocaleTimeString();
   return [
     node.number,
     node.kind,
-    time,
+    dateText(node.time),
     counts(node.changes),
-    label.slice(0, LABEL_WIDTH),
+    clipEnd(label, LABEL_WIDTH),
     remarks && `(${remarks})`,
   ];
 }
@@ -63,7 +61,8 @@ export function diff(from: number, to: number | undefined, options: CommonOption
       from: { number: from },
       to: to === undefined ? undefined : { number: to },
     } as const;
-    const [files, patch] = [await requests.changedFiles(range), await requests.patch(range)];
+    const files = await requests.changedFiles(range);
+    const patch = files.length > 0 ? await requests.patch(range) : '';
     if (options.json) return printJson({ files, patch });
     if (files.length === 0) return print('No file differs.');
     print(

@@ -5,9 +5,12 @@ process.removeAllListeners('warning').on('warning', (warning) => {
   if (warning.name !== 'ExperimentalWarning') console.error(warning);
 });
 // `mulligan diff 3 | head` closes the pipe early.
-process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-  if (error.code !== 'EPIPE') throw error;
-});
+for (const stream of [process.stdout, process.stderr]) {
+  // EIO: the terminal has been closed, and the turn still has to be stopped in good order.
+  stream.on('error', (error: NodeJS.ErrnoException) => {
+    if (error.code !== 'EPIPE' && error.code !== 'EIO') throw error;
+  });
+}
 
 if (process.getBuiltinModule?.('node:sqlite')) {
   process.exitCode = await (await import('./program.ts')).main(process.argv);

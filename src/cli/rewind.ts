@@ -1,18 +1,16 @@
 // `rewind`, `undo` and `revert`: preview, confirm, apply.
-import { realpathSync } from 'node:fs';
+import { lstatSync } from 'node:fs';
 import path from 'node:path';
 import type { App } from '../app/api.ts';
-import { UserError } from '../platform/errors.ts';
-import { withRealParent } from '../platform/paths.ts';
+import { hasCode, UserError } from '../platform/errors.ts';
+import { displayPath, withRealParent } from '../platform/paths.ts';
 import type { Preview, PreviewFile, RewindMode, RewindRequest } from '../protocol/timeline.ts';
-import { type CommonOptions, remarkOnNotices, withApp, workspaceFolder } from './connection.ts';
+import { remarkOnNotices, withApp } from './connection.ts';
+import { type CommonOptions, workspaceFolder } from './places.ts';
+import { despiteSignals } from './signals.ts';
 import { columns, confirm, counts, print, printJson, remark } from './terminal.ts';
 
-export interface RestoreOptions extends CommonOptions {
-  onConflict?: 'keep' | 'take';
-}
-
-export interface RewindOptions extends RestoreOptions {
+export interface RewindOptions extends CommonOptions {
   mode: RewindMode;
   before?: boolean;
   exact?: boolean;
@@ -26,11 +24,9 @@ export function rewind(number: number, options: RewindOptions): Promise<void> {
   if ((file ?? exact) && !writesFiles)
     throw new UserError(`--mode ${mode} changes no files, so it takes neither --file nor --exact.`);
   if (file) {
-    const root = realpathSync(workspaceFolder(options));
-    return restore(
-      { kind: 'files', to, paths: file.map((each) => withRealParent(path.resolve(root, each))) },
-      options,
-    );
+    const root = workspaceFolder(options);
+    const paths = file.map((each) => withRealParent(path.resolve(root, each)));
+    return restore({ kind: 'files', to, paths }, options);
   }
   const question =
     mode === 'summarize'
@@ -44,7 +40,7 @@ export function rewind(number: number, options: RewindOptions): Promise<void> {
 }
 
 /** `question` is asked first, for a rewind that has no preview. */
-export function restore(request: RewindRequest, options: RestoreOptions, question?: string): Promise<void> {
+export function restore(request: RewindRequest, options: CommonOptions, question?: string): Promise<void> {
   return withApp(options, 'latest', async (app) => {
     const { requests } = app;
     await remarkOnNotices(app);
@@ -54,10 +50,12 @@ export function restore(request: RewindRequest, options: RestoreOptions, questio
     await requests.rewind(request);
     const preview = await settledPreview(app, options);
     if (preview) {
+      if (request.kind === 'files') await refuseIfUncovered(app, preview, request, options);
       (options.json ? remark : print)(previewText(preview));
       refuseIfUnsafe(preview, request);
       await confirm('Apply?', options);
-      await requests.applyPreview({ id: preview.id });
+      // Once begun it is finished, so that Ctrl-C never leaves half a tree until the next command.
+      await despiteSignals(() => requests.applyPreview({ id: preview.id }));
     }
 
     const { preview: replanned, timeline, chat } = await requests.getState();
@@ -65,20 +63,21 @@ export function restore(request: RewindRequest, options: RestoreOptions, questio
       throw new UserError(
         'Files changed after the preview was made, so nothing was written. Run the command again.',
       );
+    const { files = [], leftAlone = [] } = preview ?? {};
     if (options.json)
-      return printJson({
-        checkpoint: timeline.nodes.at(-1)?.number,
-        files: preview?.files ?? [],
-        leftAlone: preview?.leftAlone ?? [],
-        prompt,
-      });
-    const outcome = chat.items.at(-1);
+      return printJson({ checkpoint: timeline.nodes.at(-1)?.number, files, leftAlone, prompt });
+    const outcome = chat.items.findLast((item) => item.kind === 'notice' && item.action === 'undoRewind');
     if (outcome?.kind === 'notice') print(`${outcome.text} "mulligan undo" takes that back.`);
+    const kept = files.filter(({ choice }) => choice === 'keep').length;
+    if (kept > 0)
+      print(`Files marked "keep" were not restored: ${kept}. "mulligan rewind N --file PATH" restores one.`);
+    if (preview && files.length === 0 && request.kind === 'rewind' && !request.exact)
+      print('A rewind takes back only what this session changed. --exact takes back your own changes too.');
     if (prompt !== undefined) print(`The prompt was: ${prompt}`);
   });
 }
 
-async function settledPreview({ requests }: App, { onConflict }: RestoreOptions): Promise<Preview | null> {
+async function settledPreview({ requests }: App, { onConflict }: CommonOptions): Promise<Preview | null> {
   const { preview } = await requests.getState();
   const paths = preview?.files.filter((file) => file.choice === null).map((file) => file.path) ?? [];
   if (!onConflict || paths.length === 0) return preview;
@@ -86,26 +85,58 @@ async function settledPreview({ requests }: App, { onConflict }: RestoreOptions)
   return (await requests.getState()).preview;
 }
 
+/** A path that was asked for by name is restored, or is as it was already, or the command fails. */
+async function refuseIfUncovered(
+  app: App,
+  { files, leftAlone }: Preview,
+  { paths, to }: Extract<RewindRequest, { kind: 'files' }>,
+  options: CommonOptions,
+): Promise<void> {
+  for (const file of paths) {
+    if (files.some((planned) => planned.path === file)) continue;
+    const name = displayPath([workspaceFolder(options)], file);
+    const isUnknown = !exists(file) && (await app.fileHistory(file)).length === 0;
+    const reason =
+      leftAlone.find((each) => each.name === name)?.reason ??
+      (isUnknown && !files.some((planned) => planned.name.startsWith(`${name}/`))
+        ? 'there is no such file, and none was saved'
+        : undefined);
+    if (reason !== undefined)
+      throw new UserError(
+        `${name} cannot be restored to checkpoint ${to.number}: ${reason}. Nothing was changed.`,
+      );
+  }
+}
+
+function exists(file: string): boolean {
+  try {
+    return Boolean(lstatSync(file));
+  } catch (error) {
+    if (hasCode(error, 'ENOENT', 'ENOTDIR')) return false;
+    throw error;
+  }
+}
+
 function refuseIfUnsafe({ files, branchSwitched }: Preview, request: RewindRequest): void {
   const isExplicit = request.kind === 'files' || (request.kind === 'rewind' && request.exact);
   if (branchSwitched && !isExplicit) {
     throw new UserError(
-      'Nothing was changed, because the git branch has been switched since. Use --exact or --file to restore anyway.',
+      'Nothing was changed, because the git branch has been switched since. Switch back, or use "mulligan rewind" with --exact or --file.',
     );
   }
   const conflicts = files.filter((file) => file.choice === null).map((file) => file.name);
   if (conflicts.length > 0) {
     throw new UserError(
-      `Nothing was changed, because of a conflict with someone else's changes in: ${conflicts.join(', ')}. Pass --on-conflict keep or --on-conflict take.`,
+      `Nothing was changed, because of a conflict with other changes in: ${conflicts.join(', ')}. Pass --on-conflict keep or --on-conflict take.`,
     );
   }
 }
 
 const STATUS_TEXT: Record<PreviewFile['status'], string> = {
   own: '',
-  merged: "others' edits are kept",
+  merged: 'other edits are kept',
   conflict: 'conflict',
-  unknown: 'who changed it cannot be told',
+  unknown: '',
   differs: 'will still differ from the checkpoint',
   overwrites: "replaces others' changes",
 };
@@ -113,8 +144,11 @@ const STATUS_TEXT: Record<PreviewFile['status'], string> = {
 function previewText({ title, conversation, files, leftAlone, warnings }: Preview): string {
   const rows = files.map((file) => {
     const action = file.choice === 'keep' ? 'keep' : file.choice === null ? 'CONFLICT' : file.action;
-    return ['', action, file.name, counts(file), `by ${file.by}`, STATUS_TEXT[file.status]];
+    const by = file.by && `author: ${file.by}`;
+    return ['', action, file.name, counts(file), by, STATUS_TEXT[file.status]];
   });
-  const notCovered = leftAlone.map(({ name, reason }) => `  left alone: ${name} (${reason})`);
-  return [title, conversation, ...warnings, columns(rows) || 'No file changes.', ...notCovered].join('\n');
+  const notCovered = leftAlone.map(({ name, reason }) => ['', 'left alone', name, '', reason]);
+  const nothing = files.length === 0 ? ['There is nothing to restore.'] : [];
+  const table = columns([...rows, ...notCovered]);
+  return [title, conversation, ...warnings, ...nothing, table].filter(Boolean).join('\n');
 }

@@ -1,13 +1,12 @@
 // `mulligan run`: one turn. The answer goes to standard output, and the steps to standard error.
-import type { App } from '../app/api.ts';
 import { UserError } from '../platform/errors.ts';
 import type { ChatItem } from '../protocol/chat.ts';
 import type { PermissionMode } from '../protocol/interaction.ts';
 import type { Update } from '../protocol/state.ts';
-import { type CommonOptions, remarkOnNotices, withApp } from './connection.ts';
+import { remarkOnNotices, withApp } from './connection.ts';
+import type { CommonOptions } from './places.ts';
+import { despiteSignals } from './signals.ts';
 import { printable, printJson, remark } from './terminal.ts';
-
-const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 export interface RunOptions extends CommonOptions {
   continue?: boolean;
@@ -21,31 +20,21 @@ export function run(prompt: string, options: RunOptions): Promise<void> {
     await app.requests.configure({ mode, model });
     const printer = new TurnPrinter(json ? () => undefined : (text) => process.stdout.write(printable(text)));
     app.onUpdate((update) => printer.follow(update));
-    const wasStopped = await sendAndWait(app, prompt);
+    const interrupted = await despiteSignals(
+      () => app.requests.send({ text: prompt, attachments: [] }).then(() => app.idle()),
+      () => void app.requests.stop(),
+    );
     printer.endLine();
     await remarkOnNotices(app);
 
-    const { sessionId, usage } = (await app.requests.getState()).status;
-    const error = printer.error ?? (wasStopped ? 'Stopped.' : undefined);
-    if (json) printJson({ sessionId, result: printer.lastText, usage, error });
-    if (error !== undefined) throw new UserError(error);
+    const { status, preview } = await app.requests.getState();
+    const problem =
+      printer.error ?? (preview ? 'Nothing was changed. "mulligan rewind" rewinds.' : undefined);
+    const failure = interrupted ?? (problem === undefined ? undefined : new UserError(problem));
+    const { sessionId, usage } = status;
+    if (json) printJson({ sessionId, result: printer.lastText, usage, error: failure?.message });
+    if (failure) throw failure;
   });
-}
-
-async function sendAndWait(app: App, text: string): Promise<boolean> {
-  let wasStopped = false;
-  const stop = () => {
-    wasStopped = true;
-    void app.requests.stop();
-  };
-  for (const signal of SIGNALS) process.once(signal, stop);
-  try {
-    await app.requests.send({ text, attachments: [] });
-    await app.idle();
-  } finally {
-    for (const signal of SIGNALS) process.off(signal, stop);
-  }
-  return wasStopped;
 }
 
 class TurnPrinter {
@@ -74,7 +63,7 @@ class TurnPrinter {
   }
 
   #show(item: ChatItem): void {
-    if (item.kind === 'text') this.lastText = item.text;
+    if (item.kind === 'text' || item.kind === 'report') this.lastText = item.text;
     if (this.#printed.has(item.id) || (item.kind === 'tool' && item.checkpoint === undefined)) return;
     this.#printed.add(item.id);
     if (item.kind === 'text' || item.kind === 'report') {
@@ -88,7 +77,8 @@ class TurnPrinter {
           : ` (${item.status}${item.status === 'denied' ? `: ${item.output}` : ''})`;
       this.#remark(`[${item.checkpoint}] ${item.tool} ${item.label}${outcome}`);
     } else if (item.kind === 'notice') {
-      if (item.level === 'error') this.error = item.text;
+      const hint = item.action === 'setApiKey' ? ' The key is read from ANTHROPIC_API_KEY.' : '';
+      if (item.level === 'error') this.error = item.text + hint;
       else this.#remark(item.text);
     }
   }

@@ -36,6 +36,12 @@ export function columns(rows: (string | number)[][]): string {
     .join('\n');
 }
 
+/** Local time that sorts, as in 2027-01-04 09:30. */
+export function dateText(time: number): string {
+  const date = new Date(time);
+  return new Date(time - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 16).replace('T', ' ');
+}
+
 export function counts({ added, removed }: { added: number; removed: number }): string {
   return added + removed === 0 ? '' : `+${added} -${removed}`;
 }

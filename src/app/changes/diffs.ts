@@ -1,20 +1,33 @@
 // What changed between two points, as a list and in the diff editor.
+import { basename } from 'node:path';
 import { t } from '@vscode/l10n';
 import { UserError } from '../../platform/errors.ts';
 import { displayPath } from '../../platform/paths.ts';
 import type { Range } from '../../protocol/timeline.ts';
 import type { Checkpoint } from '../../session/conversation.ts';
 import type { ChangeQuery, FileChange, FileState } from '../../store/api.ts';
+import { decodeText } from '../../text/encoding.ts';
 import type { Content, FileDiff } from '../host.ts';
+import { isBisect } from '../rewind/bisect.ts';
 import { pointText, targetAt } from '../rewind/points.ts';
 import type { Session } from '../session/session.ts';
 import { isByOthers } from '../view/authors.ts';
 
+export interface Change extends FileChange {
+  /** Set when `before` was worked out, by a merge, and is not in the store. */
+  beforeBytes?: Uint8Array;
+}
+
 export interface Comparison {
   title: string;
-  changes: FileChange[];
+  changes: Change[];
   /** The right side is the workspace as it is. */
   endsNow: boolean;
+}
+
+interface Queries {
+  title: string;
+  queries: ChangeQuery[];
 }
 
 export function contentOf(state: FileState): Content {
@@ -32,20 +45,29 @@ export function isShownInDiff(...states: FileState[]): boolean {
 export async function compare(session: Session, range: Range, path?: string): Promise<Comparison> {
   const paths = path === undefined ? undefined : [path];
   if (range.kind === 'unreviewed') {
-    return { title: t('Changes to review'), changes: await session.review.changes(paths), endsNow: true };
+    return {
+      title: t('Changes to review'),
+      changes: await session.root.review.changes(paths),
+      endsNow: true,
+    };
   }
   await session.checkpointer.settled();
-  const { title, query } = queryOf(session, range);
-  const found = query ? await session.workspace.withStore((store) => store.changes({ ...query, paths })) : [];
-  const changes =
-    range.kind === 'outside' ? found.filter((change) => isByOthers(change, session.ownership)) : found;
-  return { title, changes, endsNow: query?.to === 'now' };
+  const { title, queries } = queriesOf(session, range);
+  const found = new Map<string, Change>();
+  for (const query of queries) {
+    for (const change of await session.workspace.withStore((store) => store.changes({ ...query, paths }))) {
+      const authors = change.authors.filter((author) => !isBisect(author));
+      if (!found.has(change.path)) found.set(change.path, { ...change, authors });
+    }
+  }
+  const changes = [...found.values()].filter(
+    (change) => range.kind !== 'outside' || isByOthers(change, session.ownership),
+  );
+  return { title, changes, endsNow: queries[0]?.to === 'now' };
 }
 
-function queryOf(
-  session: Session,
-  range: Exclude<Range, { kind: 'unreviewed' }>,
-): { title: string; query?: ChangeQuery } {
+/** For a file that several queries find, the first one counts. */
+function queriesOf(session: Session, range: Exclude<Range, { kind: 'unreviewed' }>): Queries {
   const { conversation, ownership: own } = session;
   switch (range.kind) {
     case 'step':
@@ -53,8 +75,8 @@ function queryOf(
     case 'outside': {
       const { importId } = targetAt(session, range);
       const [from, to] = conversation.checkpoint(range.number).files?.outsideRange ?? [];
-      const query = from === undefined || to === undefined ? undefined : { from, to, importId };
-      return { title: t('Changed by others before checkpoint {0}', range.number), query };
+      const queries = from === undefined || to === undefined ? [] : [{ from, to, importId }];
+      return { title: t('Changed by others before checkpoint {0}', range.number), queries };
     }
     case 'between': {
       const { position: from, importId } = targetAt(session, range.from);
@@ -69,28 +91,34 @@ function queryOf(
         pointText(session, range.from),
         range.to ? pointText(session, range.to) : t('now'),
       );
-      return { title, query: { from, to: to?.position ?? 'now', importId } };
+      return { title, queries: [{ from, to: to?.position ?? 'now', importId }] };
     }
     case 'session': {
-      const first = firstKept(session);
-      const target = first && targetAt(session, { number: first.number, before: true });
-      const query = target && ({ from: target.position, to: 'now', importId: target.importId, own } as const);
-      return { title: t('All changes in this session'), query };
+      // Each import has its own positions, and so has what was done here.
+      const firsts = new Map<string | undefined, ChangeQuery>();
+      for (const checkpoint of conversation.checkpoints) {
+        if (firsts.has(checkpoint.files?.importId) || !isKept(session, checkpoint)) continue;
+        const { position: from, importId } = targetAt(session, { number: checkpoint.number, before: true });
+        firsts.set(importId, { from, to: 'now', importId, own });
+      }
+      return { title: t('All changes in this session'), queries: [...firsts.values()] };
     }
   }
 }
 
-/** The oldest checkpoint whose files can still be read. */
-export function firstKept(
-  { conversation, checkpointer }: Session,
-  isWanted = (_: Checkpoint) => true,
-): Checkpoint | undefined {
-  return conversation.checkpoints.find(
-    (each) => each.files?.position !== undefined && !checkpointer.isPruned(each) && isWanted(each),
-  );
+function isKept({ checkpointer }: Session, checkpoint: Checkpoint): boolean {
+  return checkpoint.files?.position !== undefined && !checkpointer.isPruned(checkpoint);
 }
 
-function stepQuery(session: Session, checkpoint: Checkpoint): { title: string; query?: ChangeQuery } {
+/** The oldest checkpoint whose files can still be read. */
+export function firstKept(
+  session: Session,
+  isWanted: (checkpoint: Checkpoint) => boolean,
+): Checkpoint | undefined {
+  return session.conversation.checkpoints.find((each) => isKept(session, each) && isWanted(each));
+}
+
+function stepQuery(session: Session, checkpoint: Checkpoint): Queries {
   const { number, entry, files } = checkpoint;
   const { position: from, importId } = targetAt(session, { number, before: true });
   if (entry.type === 'prompt') {
@@ -101,14 +129,14 @@ function stepQuery(session: Session, checkpoint: Checkpoint): { title: string; q
     const to = steps.reduce((latest, step) => Math.max(latest, endOf(step) ?? 0), from);
     return {
       title: t('Changes for prompt {0}', number),
-      query: { from, to, importId, own: { ...session.ownership, stepIds } },
+      queries: [{ from, to, importId, own: { ...session.ownership, stepIds } }],
     };
   }
   const title = t('Changes in step {0}', number);
-  if (entry.type === 'manual' || entry.stepId === undefined) return { title };
+  if (entry.type === 'manual' || entry.stepId === undefined) return { title, queries: [] };
   // What cannot be told from the step's own changes is shown with them.
   const own = files?.foundOthers ? undefined : { ...session.ownership, stepIds: [entry.stepId] };
-  return { title, query: { from, to: endOf(checkpoint) ?? from, importId, own } };
+  return { title, queries: [{ from, to: endOf(checkpoint) ?? from, importId, own }] };
 }
 
 function endOf({ files }: Checkpoint): number | undefined {
@@ -120,9 +148,9 @@ export async function openDiff(session: Session, range: Range, path?: string): P
   const { title, changes, endsNow } = await compare(session, range, path);
   const diffs = changes
     .filter(({ before, after }) => isShownInDiff(before, after))
-    .map(({ path: file, before, after }): FileDiff => ({
+    .map(({ path: file, before, beforeBytes, after }): FileDiff => ({
       path: file,
-      before: contentOf(before),
+      before: beforeBytes ? { kind: 'text', text: decodeText(beforeBytes)?.text ?? '' } : contentOf(before),
       after: endsNow && after.type === 'file' ? { kind: 'workspace' } : contentOf(after),
     }));
   const [first] = diffs;
@@ -133,5 +161,6 @@ export async function openDiff(session: Session, range: Range, path?: string): P
         : t('{0} has no content to compare.', displayPath(roots, path)),
     );
   }
-  await (path === undefined ? host.editor?.showDiffs(title, diffs) : host.editor?.showDiff(title, first));
+  if (path === undefined) await host.editor?.showDiffs(title, diffs);
+  else await host.editor?.showDiff(`${basename(path)} (${title})`, first);
 }

@@ -5,6 +5,7 @@ import { SessionLog } from '../../session/session-log.ts';
 import type { JournalRow } from '../../store/api.ts';
 import { unsavedBytes } from '../../tools/unsaved.ts';
 import type { FileEvent } from '../api.ts';
+import { isBisect } from '../rewind/bisect.ts';
 import type { Session } from '../session/session.ts';
 import { authorText } from '../view/authors.ts';
 import { describe } from '../view/timeline.ts';
@@ -13,7 +14,10 @@ import { contentOf } from './diffs.ts';
 export async function fileHistory(session: Session, path: string): Promise<FileEvent[]> {
   await session.checkpointer.settled();
   const rows = await session.workspace.withStore((store) => store.history(path));
-  return rows.toReversed().map(eventMaker(session, path));
+  return rows
+    .filter(({ author }) => !isBisect(author))
+    .toReversed()
+    .map(eventMaker(session, path));
 }
 
 export async function blame(session: Session, path: string, line: number): Promise<FileEvent | undefined> {
@@ -32,12 +36,13 @@ function eventMaker(session: Session, path: string): (row: JournalRow) => FileEv
       by: authorText(author, session.ownership),
       diff: { path, before: contentOf(before), after: contentOf(after) },
     };
-    if (!('sessionId' in author)) return event;
+    if (!('sessionId' in author) || isBisect(author)) return event;
     const { sessionId, stepId } = author;
     const conversation =
       conversations.get(sessionId) ?? new SessionLog(session.workspace.directory, sessionId).conversation;
     conversations.set(sessionId, conversation);
-    const step = conversation.checkpointOfStep(stepId);
+    // A subagent's steps are below that of the call that started it.
+    const step = conversation.checkpointOfStep(stepId.split('/', 1)[0]!);
     if (!step) return event;
     const turn = conversation.find(step.turn)?.entry;
     const prompt = turn?.type === 'prompt' && author.kind === 'step' ? turn.text : undefined;

@@ -2,10 +2,10 @@
 import { readFile } from 'node:fs/promises';
 import { t } from '@vscode/l10n';
 import { diffArrays } from 'diff';
-import { UserError } from '../../platform/errors.ts';
+import { hasCode, UserError } from '../../platform/errors.ts';
 import { contentHash } from '../../platform/hash.ts';
 import { displayPath } from '../../platform/paths.ts';
-import { decodeText, encodeText } from '../../text/encoding.ts';
+import { decodeAs, decodeText, encodeText } from '../../text/encoding.ts';
 import { splitLines } from '../../text/lines.ts';
 import { unsavedBytes } from '../../tools/unsaved.ts';
 import type { Hunk } from '../api.ts';
@@ -14,10 +14,41 @@ import { filesIntent } from '../rewind/rewinds.ts';
 import type { Session } from '../session/session.ts';
 
 const MAX_EDITS = 2000;
+const WIDE = /UTF-(16|32)/i;
+const UTF8_BOM = /^\xEF\xBB\xBF/;
 
-/** The file as the user sees it, unsaved text included. */
+/** The file as the user sees it, unsaved text included. One that is not there is empty. */
 export async function presentBytes({ workspace }: Session, path: string): Promise<Uint8Array> {
-  return (await unsavedBytes(workspace.host.editor?.buffers, path)) ?? readFile(path);
+  const unsaved = await unsavedBytes(workspace.host.editor?.buffers, path);
+  return (
+    unsaved ??
+    readFile(path).catch((error: unknown) => {
+      if (hasCode(error, 'ENOENT')) return new Uint8Array();
+      throw error;
+    })
+  );
+}
+
+/**
+ * How to take versions of one file apart and join them again. Unless one is UTF-16 or wider that is byte by byte,
+ * so a wrong guess at the encoding changes nothing. Nothing for a binary file.
+ */
+export function lineCodec(earlier: Uint8Array, present: Uint8Array) {
+  const [old, fresh] = [decodeText(earlier), decodeText(present)];
+  if (!old || !fresh) return undefined;
+  const format = present.length > 0 ? fresh : old;
+  if (WIDE.test(old.encoding + fresh.encoding)) {
+    return {
+      read: (bytes: Uint8Array) => decodeText(bytes)?.text ?? '',
+      write: (text: string) => encodeText(text, format),
+      show: (text: string) => text,
+    };
+  }
+  return {
+    read: (bytes: Uint8Array) => decodeAs(bytes, 'latin1').replace(UTF8_BOM, ''),
+    write: (text: string): Uint8Array => Buffer.from((format.bom ? '\xEF\xBB\xBF' : '') + text, 'latin1'),
+    show: (text: string) => decodeAs(Buffer.from(text, 'latin1'), old.encoding),
+  };
 }
 
 export class FileHunks {
@@ -25,14 +56,16 @@ export class FileHunks {
   readonly present: Uint8Array;
   /** None for a binary file. */
   readonly hunks: Hunk[] = [];
+  readonly #codec: ReturnType<typeof lineCodec>;
+  readonly #lines: string[] = [];
+  readonly #removed = new Map<Hunk, string>();
 
   constructor(path: string, earlier: Uint8Array, present: Uint8Array) {
     this.path = path;
     this.present = present;
-    const [old, fresh] = [decodeText(earlier), decodeText(present)].map(
-      (decoded) => decoded && splitLines(decoded.text),
-    );
-    if (!old || !fresh) return;
+    const codec = (this.#codec = lineCodec(earlier, present));
+    if (!codec) return;
+    const [old, fresh] = [splitLines(codec.read(earlier)), (this.#lines = splitLines(codec.read(present)))];
     const parts = diffArrays(old, fresh, { maxEditLength: MAX_EDITS }) ?? [
       { removed: true, added: false, value: old },
       { removed: false, added: true, value: fresh },
@@ -43,7 +76,7 @@ export class FileHunks {
       if (added || removed) {
         if (!open) this.hunks.push((open = { id: '', line, lineCount: 0, removedText: '' }));
         if (added) open.lineCount += value.length;
-        else open.removedText += value.join('');
+        else this.#removed.set(open, (this.#removed.get(open) ?? '') + value.join(''));
       } else {
         open = undefined;
       }
@@ -52,29 +85,30 @@ export class FileHunks {
     // A hunk is known by its text, so that it is the same hunk after lines above it have moved.
     const taken = new Set<string>();
     for (const hunk of this.hunks) {
-      hunk.id = contentHash(
-        [hunk.removedText, ...fresh.slice(Math.max(0, hunk.line - 1), hunk.line + hunk.lineCount + 1)].join(
-          '\0',
-        ),
-      ).slice(0, 16);
+      const removed = this.#removed.get(hunk) ?? '';
+      const around = fresh.slice(Math.max(0, hunk.line - 1), hunk.line + hunk.lineCount + 1);
+      hunk.removedText = codec.show(removed);
+      hunk.id = contentHash([removed, ...around].join('\0')).slice(0, 16);
       while (taken.has(hunk.id)) hunk.id += '+';
       taken.add(hunk.id);
     }
   }
 
-  /** The present bytes with these hunks taken back. */
-  without(hunks: readonly Hunk[]): Uint8Array {
-    const decoded = decodeText(this.present);
-    if (!decoded || Buffer.compare(encodeText(decoded.text, decoded), this.present) !== 0) {
+  /** The present bytes with these hunks taken back, except for their lines that `stays` picks. */
+  without(hunks: readonly Hunk[], stays = (_line: number) => false): Uint8Array {
+    const codec = this.#codec;
+    const lines = [...this.#lines];
+    if (!codec || (lines.length > 0 && Buffer.compare(codec.write(lines.join('')), this.present) !== 0)) {
       throw new UserError(
         t('Part of this file cannot be restored without changing its other bytes. Restore the whole file.'),
       );
     }
-    const lines = splitLines(decoded.text);
-    for (const { line, lineCount, removedText } of hunks.toSorted((a, b) => b.line - a.line)) {
-      lines.splice(line, lineCount, removedText);
+    for (const hunk of hunks.toSorted((a, b) => b.line - a.line)) {
+      const { line, lineCount } = hunk;
+      const staying = lines.slice(line, line + lineCount).filter((_, index) => stays(line + index));
+      lines.splice(line, lineCount, (this.#removed.get(hunk) ?? '') + staying.join(''));
     }
-    return encodeText(lines.join(''), decoded);
+    return codec.write(lines.join(''));
   }
 
   async intentToRestore(session: Session, hunk: Hunk): Promise<Intent> {

@@ -4,8 +4,9 @@ import { createHash } from 'node:crypto';
 import { deflateSync } from 'node:zlib';
 import { formatPatch, type StructuredPatch, structuredPatch } from 'diff';
 import { displayPath, isInside } from '../../platform/paths.ts';
-import type { FileChange, FileState } from '../../store/api.ts';
+import type { FileState } from '../../store/api.ts';
 import type { Workspace } from '../workspace.ts';
+import type { Change } from './diffs.ts';
 
 const MAX_EDITS = 2000;
 const BASE85 = '0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~';
@@ -17,11 +18,11 @@ interface Side {
 }
 
 /** Files outside the workspace are left out, as no patch can reach them. */
-export async function patchOf(workspace: Workspace, changes: readonly FileChange[]): Promise<string> {
-  const sideOf = async (state: FileState): Promise<Side | undefined> => {
+export async function patchOf(workspace: Workspace, changes: readonly Change[]): Promise<string> {
+  const sideOf = async (state: FileState, known?: Uint8Array): Promise<Side | undefined> => {
     if (state.type === 'link') return { mode: '120000', bytes: Buffer.from(state.target) };
     if (state.type !== 'file') return undefined;
-    const bytes = await workspace.withStore((store) => store.read(state.hash));
+    const bytes = known ?? (await workspace.withStore((store) => store.read(state.hash)));
     return {
       mode: state.mode & 0o100 ? '100755' : '100644',
       bytes: Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length),
@@ -32,7 +33,10 @@ export async function patchOf(workspace: Workspace, changes: readonly FileChange
     const isKnown = change.before.type !== 'uncovered' && change.after.type !== 'uncovered';
     if (!isKnown || !workspace.roots.some((root) => isInside(root, change.path))) continue;
     const name = displayPath(workspace.roots, change.path);
-    const [before, after] = await Promise.all([sideOf(change.before), sideOf(change.after)]);
+    const [before, after] = await Promise.all([
+      sideOf(change.before, change.beforeBytes),
+      sideOf(change.after),
+    ]);
     if (before && after && change.before.type !== change.after.type) {
       parts.push(filePatch(name, before, undefined), filePatch(name, undefined, after));
     } else if (before?.mode !== after?.mode || (before && after && !before.bytes.equals(after.bytes))) {

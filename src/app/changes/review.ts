@@ -2,19 +2,22 @@
 import { t } from '@vscode/l10n';
 import { UserError } from '../../platform/errors.ts';
 import type { Status } from '../../protocol/state.ts';
-import type { FileChange, PlannedFile, RestoreTarget, Store } from '../../store/api.ts';
+import type { RestoreTarget } from '../../store/api.ts';
 import type { Hunk } from '../api.ts';
 import type { Restored } from '../rewind/aftermath.ts';
 import type { Intent } from '../rewind/preview.ts';
 import { filesIntent } from '../rewind/rewinds.ts';
+import { sizeOf } from '../session/checkpointer.ts';
 import type { Session } from '../session/session.ts';
 import { changedFile } from '../view/authors.ts';
-import { sizeOf } from '../session/checkpointer.ts';
-import { firstKept } from './diffs.ts';
-import { FileHunks, presentBytes } from './hunks.ts';
+import { type Change, firstKept } from './diffs.ts';
+import { type FileHunks, presentBytes } from './hunks.ts';
+import { type Marks, unreviewedChanges, unreviewedHunks } from './unreviewed.ts';
 
 const FILES_SHOWN = 100;
 const REFRESH_DELAY_MS = 150;
+/** Past this many changed files it is cheaper to ask about all of them. */
+const MAX_PATHS_ASKED = 200;
 
 export const NOTHING_TO_REVIEW: Status['unreviewed'] = { files: [], count: 0, added: 0, removed: 0 };
 
@@ -22,12 +25,17 @@ export class Review {
   status = NOTHING_TO_REVIEW;
   readonly #session: Session;
   /** From the reviewed state to the present one. */
-  readonly #files = new Map<string, FileChange>();
+  readonly #files = new Map<string, Change>();
+  /** The mark that each of them was worked out from. */
+  readonly #markedAt = new Map<string, number>();
   /** The journal position that `#files` is true for, so that a refresh costs only what changed since. */
   #upTo?: number;
   #refreshed: Promise<void> = Promise.resolve();
   readonly #saved: string[] = [];
   #timer?: NodeJS.Timeout;
+  /** Where the session's own history begins. */
+  #start?: number;
+  #undoTarget?: RestoreTarget;
 
   constructor(session: Session) {
     this.#session = session;
@@ -41,14 +49,20 @@ export class Review {
     this.#timer ??= setTimeout(() => {
       this.#timer = undefined;
       if (!closed.aborted)
-        this.#refresh(this.#saved.splice(0)).catch((error: unknown) => workspace.report(error));
+        this.#lookAt(this.#saved.splice(0))
+          .then(() => this.#refresh())
+          .catch((error: unknown) => workspace.report(error));
     }, REFRESH_DELAY_MS).unref();
   }
 
-  async changes(paths?: readonly string[]): Promise<FileChange[]> {
-    await this.#session.checkpointer.settled();
-    await this.#refresh(paths);
-    return [...this.#files.values()].filter(({ path }) => paths?.includes(path) ?? true);
+  async changes(paths?: readonly string[]): Promise<Change[]> {
+    const { checkpointer, isBusy, background } = this.#session;
+    await checkpointer.settled();
+    const known = [...this.#files.keys()].filter((path) => paths?.includes(path) ?? true);
+    // Other programs may have changed these files since anything last looked.
+    await this.#lookAt(isBusy || background.size > 0 ? [] : known);
+    await this.#refresh();
+    return this.#sorted().filter(({ path }) => paths?.includes(path) ?? true);
   }
 
   async keep(paths?: string[]): Promise<void> {
@@ -56,14 +70,13 @@ export class Review {
     await checkpointer.settled();
     const { position } = await workspace.withStore((store) => store.current());
     log.write((conversation) => conversation.note({ type: 'reviewed', position, paths }));
-    await this.#refresh(paths ?? [...this.#files.keys()]);
+    await this.#refresh(paths);
   }
 
   /** Going back past what was reviewed leaves nothing new to review in those files. */
   afterRestore({ written, after }: Restored, target: RestoreTarget | undefined): void {
-    const paths = written.filter(
-      (path) => target && (target.importId || target.position < (this.#markOf(path) ?? 0)),
-    );
+    if (!target || target === this.#undoTarget) return;
+    const paths = written.filter((path) => target.importId || target.position < (this.#markOf(path) ?? 0));
     if (paths.length > 0) this.#session.conversation.note({ type: 'reviewed', position: after, paths });
   }
 
@@ -80,7 +93,9 @@ export class Review {
 
   async undoHunkIntent(path: string, id: string): Promise<Intent> {
     const { file, hunk } = await this.#hunk(path, id);
-    return file.intentToRestore(this.#session, hunk);
+    // A new file goes, rather than staying empty.
+    const isWholeFile = this.#files.get(path)?.before.type === 'absent' && file.without([hunk]).length === 0;
+    return isWholeFile ? this.undoIntent([path]) : file.intentToRestore(this.#session, hunk);
   }
 
   /** A file whose remaining hunks have all been kept is reviewed. */
@@ -98,12 +113,13 @@ export class Review {
     const positions = Object.fromEntries(paths.map((path) => [path, this.#markOf(path) ?? 0]));
     const position = Object.values(positions).reduce((a, b) => Math.min(a, b));
     const { git } = await session.workspace.withStore((store) => store.current());
+    const target = (this.#undoTarget = { position, git, time: Date.now(), scanned: false });
     const intent = filesIntent(
       session,
       t('Undo unreviewed changes'),
       { kind: 'file', label: t('Undid unreviewed changes') },
       {
-        target: { position, git, time: Date.now(), scanned: false },
+        target,
         scope: { kind: 'own', paths, positions },
         own: session.ownership,
       },
@@ -125,98 +141,85 @@ export class Review {
 
   #markOf(path?: string): number | undefined {
     const { review } = this.#session.conversation;
-    const start = firstKept(this.#session, ({ files }) => !files?.importId)?.files;
-    const oldest = start?.from ?? start?.position;
+    if (this.#start === undefined) {
+      const first = firstKept(this.#session, ({ files }) => !files?.importId)?.files;
+      this.#start = first?.from ?? first?.position;
+    }
     const mark = (path === undefined ? undefined : review.files.get(path)) ?? review.all ?? 0;
-    return oldest === undefined ? undefined : Math.max(oldest, mark);
+    return this.#start === undefined ? undefined : Math.max(this.#start, mark);
   }
 
-  /** Plans taking back these files' unreviewed changes, and hands the plan to `use` while its results can be read. */
-  #withPlan<Result>(
-    paths: string[] | undefined,
-    use: (files: PlannedFile[], store: Store) => Promise<Result>,
-    unsaved?: Uint8Array,
-  ): Promise<Result> {
-    const { workspace, ownership: own, conversation } = this.#session;
-    return workspace.withStore(async (store) => {
-      const position = this.#markOf();
-      if (position === undefined) return use([], store);
-      const positions = Object.fromEntries(
-        (paths ?? [...conversation.review.files.keys()]).map((path) => [
-          path,
-          this.#markOf(path) ?? position,
-        ]),
-      );
-      const plan = await store.planRestore({
-        target: { position, git: [], time: Date.now(), scanned: false },
-        scope: { kind: 'own', paths, positions },
-        own,
-        unsaved: unsaved && paths?.map((path) => ({ path, bytes: unsaved })),
-      });
-      try {
-        return await use(
-          plan.files.filter(({ status }) => status === 'own' || status === 'merged' || status === 'conflict'),
-          store,
-        );
-      } finally {
-        await store.discardPlan(plan.id);
-      }
-    });
+  #marks(paths: string[] | undefined): Marks | undefined {
+    const position = this.#markOf();
+    if (position === undefined) return undefined;
+    const marked = paths ?? [...this.#session.conversation.review.files.keys()];
+    const positions = Object.fromEntries(marked.map((path) => [path, this.#markOf(path) ?? position]));
+    return { position, positions, paths };
+  }
+
+  /** Has the journal take in what these files hold now. */
+  async #lookAt(paths: string[]): Promise<void> {
+    if (paths.length === 0) return;
+    await this.#session.workspace.withStore(async (store) =>
+      store.changes({ from: (await store.current()).position, to: 'now', paths }),
+    );
   }
 
   #refresh(also: readonly string[] = []): Promise<void> {
     const refresh = async () => {
-      const { workspace, ownership: own, conversation } = this.#session;
+      const { workspace, conversation } = this.#session;
       if (conversation.checkpoints.length === 0 || !workspace.preferences['checkpoints.enabled']) return;
-      const from = this.#upTo;
-      const { position: to } = await workspace.withStore((store) => store.current());
-      const moved =
-        from === undefined
-          ? undefined
-          : await workspace.withStore((store) => store.changes({ from, to, own }));
-      const paths = moved && [...new Set([...also, ...moved.map(({ path }) => path)])];
+      const [{ position: to }, oldest] = await workspace.withStore((store) =>
+        Promise.all([store.current(), store.oldestPosition()]),
+      );
+      // The store has been cleared.
+      if (oldest > (this.#start ?? Infinity)) [this.#start, this.#upTo] = [oldest, undefined];
+      const paths = await this.#stalePaths(to, also);
+      const marks = this.#marks(paths);
+      if (!marks) return;
       if (paths?.length === 0) return void (this.#upTo = to);
-      const planned = await this.#withPlan(paths, (files) => Promise.resolve(files));
+      const changes = await unreviewedChanges(this.#session, marks);
       for (const path of paths ?? [...this.#files.keys()]) this.#files.delete(path);
-      for (const { path, present, result, added, removed, binary, authors } of planned) {
-        this.#files.set(path, {
-          path,
-          before: result,
-          after: present,
-          added: removed,
-          removed: added,
-          binary,
-          authors,
-        });
+      for (const change of changes) {
+        this.#files.set(change.path, change);
+        this.#markedAt.set(change.path, marks.positions[change.path] ?? marks.position);
       }
       this.#upTo = to;
-      const all = [...this.#files.values()];
-      const { files: count, added, removed } = sizeOf(all);
-      this.status = {
-        count,
-        added,
-        removed,
-        files: all.slice(0, FILES_SHOWN).map((change) => changedFile(this.#session, change)),
-      };
-      this.#session.emit({ type: 'status', status: { unreviewed: this.status } });
+      this.#show();
     };
     return (this.#refreshed = this.#refreshed.then(refresh, refresh));
   }
 
+  /** Nothing if all must be worked out afresh. */
+  async #stalePaths(to: number, also: readonly string[]): Promise<string[] | undefined> {
+    const { workspace } = this.#session;
+    const from = this.#upTo;
+    if (from === undefined) return undefined;
+    // A mark may also have been set by another window.
+    const kept = [...this.#files.keys()].filter((path) => this.#markOf(path) !== this.#markedAt.get(path));
+    const moved = from === to ? [] : await workspace.withStore((store) => store.changes({ from, to }));
+    const paths = [...new Set([...also, ...kept, ...moved.map(({ path }) => path)])];
+    return paths.length > MAX_PATHS_ASKED ? undefined : paths;
+  }
+
+  #sorted(): Change[] {
+    return [...this.#files.values()].sort((a, b) => (a.path < b.path ? -1 : 1));
+  }
+
+  #show(): void {
+    const all = this.#sorted();
+    const { files: count, added, removed } = sizeOf(all);
+    const files = all.slice(0, FILES_SHOWN).map((change) => changedFile(this.#session, change));
+    this.status = { count, added, removed, files };
+    this.#session.emit({ type: 'status', status: { unreviewed: this.status } });
+  }
+
   async #openHunks(path: string): Promise<{ file: FileHunks; open: Hunk[] } | undefined> {
-    const session = this.#session;
-    if (this.#files.get(path)?.after.type !== 'file') return undefined;
-    const present = await presentBytes(session, path);
-    const reviewed = await this.#withPlan(
-      [path],
-      async ([planned], store) =>
-        planned && (planned.result.type === 'file' ? store.read(planned.result.hash) : new Uint8Array()),
-      present,
-    );
-    if (!reviewed) return undefined;
-    const file = new FileHunks(path, reviewed, present);
-    const kept = session.conversation.review.keptHunks(path);
-    return { file, open: file.hunks.filter(({ id }) => !kept.has(id)) };
+    if (this.#timer) await this.#refresh();
+    const marks = this.#files.get(path)?.after.type === 'file' && this.#marks([path]);
+    return marks
+      ? unreviewedHunks(this.#session, marks, path, await presentBytes(this.#session, path))
+      : undefined;
   }
 
   async #hunk(path: string, id: string): Promise<{ file: FileHunks; open: Hunk[]; hunk: Hunk }> {

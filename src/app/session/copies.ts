@@ -1,203 +1,174 @@
 // Sessions made from other sessions: a fork here, or an export and its import elsewhere.
 import { randomUUID } from 'node:crypto';
-import { readFile, stat } from 'node:fs/promises';
-import path from 'node:path';
-import { promisify } from 'node:util';
-import { gunzip, gzip } from 'node:zlib';
 import { t } from '@vscode/l10n';
-import writeFileAtomic from 'write-file-atomic';
-import { z } from 'zod';
-import { messageOf, UserError } from '../../platform/errors.ts';
-import { isInside } from '../../platform/paths.ts';
+import { textBlock } from '../../agent/context.ts';
+import { UserError } from '../../platform/errors.ts';
 import type { Point } from '../../protocol/timeline.ts';
+import type { Checkpoint } from '../../session/conversation.ts';
 import { parseLines, readFrom } from '../../session/log-file.ts';
-import { LOG_VERSION, LogRecord } from '../../session/records.ts';
+import { type Entry, LOG_VERSION, type LogRecord } from '../../session/records.ts';
 import { SessionLog } from '../../session/session-log.ts';
-import { headAt } from '../rewind/points.ts';
+import { agentLog } from '../agents/subagents.ts';
+import { mismatchText } from '../rewind/aftermath.ts';
+import { headAt, targetIfKept } from '../rewind/points.ts';
+import { requestRewind } from '../rewind/rewinds.ts';
 import type { Workspace } from '../workspace.ts';
+import type { Exported } from './export-file.ts';
+import { checkpointNotes, localized, portable, withoutPrivateFiles } from './portable.ts';
 import type { Session } from './session.ts';
-
-const EXPORT_VERSION = 1;
-const MAX_EXPORT_MB = 500;
-
-const Envelope = z.object({ format: z.literal('mulligan-session'), version: z.number() });
-const Export = Envelope.extend({
-  roots: z.array(z.string()),
-  /** The ids under which the carried rows were written. */
-  sessions: z.array(z.string()),
-  records: z.array(LogRecord),
-  history: z.base64(),
-});
 
 export function newLog(workspace: Workspace): SessionLog {
   return new SessionLog(workspace.directory, randomUUID());
 }
 
+/** A log that holds the conversation as it was at `point`, and ends in a checkpoint with that number. */
 export async function forkLog(session: Session, point: Point): Promise<SessionLog> {
   const { conversation, workspace, checkpointer } = session;
   await checkpointer.settled();
   const branch = conversation.branchTo(headAt(session, point));
-  const upTo = await workspace.withStore(async (store) => (await store.current()).position).catch(() => 0);
-  const inherits = [{ id: session.id, upTo }, ...(conversation.header?.inherits ?? [])];
-  const checkpoints = conversation.checkpoints.filter(
-    ({ entry }) => branch.has(entry.id) || entry.id === conversation.checkpoint(point.number).entry.id,
-  );
-  const last = checkpoints.at(-1)!.entry;
-  // The point's own entry comes along even when the fork starts just before it, so that its files can be restored.
-  const entries = branch.has(last.id) ? branch.entries : [...branch.entries, last];
+  const target = targetIfKept(session, point);
+  const checkpoints = conversation.checkpoints.filter(({ entry }) => branch.has(entry.id));
+  const entries = branch.entries.map((entry): Entry => {
+    if (entry.type === 'reply') return { ...entry, usage: { ...entry.usage, cost: 0 } };
+    return entry.type === 'rewind' ? { ...entry, moveTo: undefined } : entry;
+  });
+  const chosen = conversation.checkpoint(point.number);
+  if (!branch.has(chosen.entry.id)) {
+    // The prompt or the step stays behind, so a plain checkpoint holds the files from just before it.
+    const { id, parent, time, mark } = chosen.entry;
+    const entry = { type: 'manual', id, parent, time, mark: mark! } as const;
+    const { position, scanned, git, importId } = target ?? {};
+    const files = { position, scanned, git, importId, problem: checkpointer.problemOf(chosen) };
+    entries.push(entry);
+    checkpoints.push({ ...chosen, entry, files, name: undefined });
+  }
+  const upTo = target ? (await workspace.withStore((store) => store.current())).position : 0;
+  const { all, files: reviewed } = conversation.review;
+  const forModel = await mismatchText(session, target);
+
   const log = newLog(workspace);
+  const inherits = [{ id: session.id, upTo }, ...(conversation.header?.inherits ?? [])];
   log.fill([
     { type: 'session', version: LOG_VERSION, created: Date.now(), inherits },
-    { type: 'options', ...conversation.options, title: t('{0} (fork)', session.title) },
-    ...entries.map((entry): LogRecord => {
-      if (entry.type === 'reply') return { ...entry, usage: { ...entry.usage, cost: 0 } };
-      return entry.type === 'rewind' ? { ...entry, moveTo: undefined } : entry;
-    }),
-    ...checkpoints.map(({ number, files, name }): LogRecord => ({ type: 'checkpoint', number, files, name })),
+    {
+      type: 'options',
+      ...conversation.options,
+      title: t('{0} (fork)', session.title || t('Untitled session')),
+    },
+    ...entries,
+    ...checkpointNotes(checkpoints, (each) => checkpointer.problemOf(each)),
+    ...(all === undefined ? [] : [{ type: 'reviewed', position: all } as const]),
+    ...[...reviewed].map(([path, position]): LogRecord => ({ type: 'reviewed', position, paths: [path] })),
   ]);
+  log.write((fork) => {
+    for (const { id: toolUseId, name: tool } of branch.unanswered) {
+      const content = [textBlock("The user forked the conversation before this call's result.")];
+      fork.append({ type: 'result', toolUseId, tool, label: '', status: 'stopped', content });
+    }
+    if (forModel !== undefined) fork.append({ type: 'notice', forModel });
+  });
   return log;
 }
 
-export async function exportSession(session: Session, file: string): Promise<void> {
-  const { workspace, log, ownership, checkpointer, conversation } = session;
+/** A fork starts with the files as they are. If they are not those of its point, a preview offers to make them so. */
+export async function beginFork(fork: Session, source: Session, point: Point): Promise<void> {
+  const { conversation, checkpointer, workspace } = fork;
+  await Promise.all(conversation.checkpoints.map((checkpoint) => checkpointer.retain(checkpoint))).catch(
+    (error: unknown) => workspace.report(error),
+  );
+  const { entry } = source.conversation.checkpoint(point.number);
+  if (entry.type === 'prompt') fork.compose(entry);
+  const to = { number: point.number };
+  const target = targetIfKept(fork, to);
+  if (!target) return;
+  const { position: from, importId } = target;
+  const query = { from, importId, to: 'now', own: fork.ownership } as const;
+  const changes = await workspace.withStore((store) => store.changes(query));
+  if (changes.length > 0) await requestRewind(fork, { kind: 'rewind', to, mode: 'code' });
+}
+
+export async function exportSession({ root: session }: Session, file: string): Promise<void> {
+  const { workspace, ownership, checkpointer, conversation } = session;
+  session.log.catchUp();
   if (conversation.checkpoints.length === 0)
     throw new UserError(t('This session is empty, so there is nothing to export.'));
+  const { writeExport } = await import('./export-file.ts');
   await checkpointer.settled();
+
+  // The logs are read first, so that the history holds all that they name even if a turn is running.
+  const logs: { stepId: string; records: LogRecord[] }[] = [];
+  const collect = (log: SessionLog, stepId: string, isPruned: (checkpoint: Checkpoint) => boolean) => {
+    const { checkpoints } = log.conversation;
+    const written = parseLines(readFrom(log.file.path, 0), log.file.path).records;
+    const lost = (each: Checkpoint) =>
+      isPruned(each) || each.files?.position === undefined
+        ? t('Its files were not part of the export.')
+        : undefined;
+    const story = written.filter(({ type }) => type !== 'checkpoint' && type !== 'lostFiles');
+    logs.push({ stepId, records: [...story, ...checkpointNotes(checkpoints, lost)] });
+    for (const checkpoint of checkpoints) {
+      const { entry } = checkpoint;
+      if (entry.type !== 'result' || !entry.agent || entry.stepId === undefined) continue;
+      collect(agentLog(workspace.directory, entry.stepId), entry.stepId, () => isPruned(checkpoint));
+    }
+  };
+  collect(session.log, '', (checkpoint) => checkpointer.isPruned(checkpoint));
   const history = await workspace.withStore((store) => store.exportHistory(ownership));
-  const records = parseLines(readFrom(log.file.path, 0), log.file.path).records;
-  // Only this store's rows travel: not those of an earlier import, and not what was pruned.
-  for (const checkpoint of conversation.checkpoints) {
-    if (!checkpoint.files?.importId && !checkpointer.isPruned(checkpoint)) continue;
-    records.push({
-      type: 'lostFiles',
-      number: checkpoint.number,
-      problem: t('Its files were not part of the export.'),
-    });
-  }
-  const exported: z.infer<typeof Export> = {
-    format: 'mulligan-session',
-    version: EXPORT_VERSION,
+  const privateAmong = (paths: string[]) =>
+    workspace.withStore((store) => store.privateAmong(ownership, paths));
+  for (const log of logs)
+    log.records = (await withoutPrivateFiles(log.records, workspace.roots, privateAmong)).flatMap(portable);
+  await writeExport(file, {
     roots: [...workspace.roots],
     sessions: ownership.sessions.map(({ id }) => id),
-    records,
+    records: logs[0]!.records,
+    agents: logs.slice(1),
     history: Buffer.from(history).toString('base64'),
-  };
-  await writeFileAtomic(file, await promisify(gzip)(JSON.stringify(exported)), { mode: 0o600 }).catch(
-    (error: unknown) => {
-      throw new UserError(t('{0} could not be written: {1}', file, messageOf(error)));
-    },
-  );
+  });
 }
 
 export async function importLog(workspace: Workspace, file: string): Promise<SessionLog> {
-  const exported = await readExport(file);
+  const exported = await (await import('./export-file.ts')).readExport(file);
   const log = newLog(workspace);
   const importId = randomUUID();
-  await workspace.withStore((store) =>
-    store.importHistory(importId, log.id, Buffer.from(exported.history, 'base64')),
-  );
-  const rebase = (foreign: string) => {
-    const index = exported.roots.findIndex((root) => foreign.startsWith(root));
-    const root = workspace.roots[index];
-    const local = root && path.join(root, ...foreign.slice(exported.roots[index]!.length).split(/[\\/]/));
-    return local && isInside(root, local) ? [local] : [];
-  };
+  const history = Buffer.from(exported.history, 'base64');
+  await workspace.withStore((store) => store.importHistory(importId, log.id, history));
+  try {
+    writeImport(workspace, log, exported, importId);
+  } catch (error) {
+    log.delete();
+    await workspace.withStore((store) => store.forget(log.id));
+    throw error;
+  }
+  return log;
+}
+
+function writeImport(
+  { roots, directory }: Workspace,
+  log: SessionLog,
+  exported: Exported,
+  importId: string,
+): void {
+  const arriving = (records: LogRecord[]) =>
+    records.flatMap(portable).map((record) => localized(record, { importId, from: exported.roots, roots }));
+  for (const { stepId, records } of exported.agents) {
+    const agent = agentLog(directory, stepId);
+    if (agent.file.isEmpty && records.length > 0) agent.fill(arriving(records));
+  }
+  // Nothing in this journal is theirs, but the carried rows are.
   const inherits = exported.sessions.map((id) => ({ id, upTo: 0 }));
   log.fill([
     { type: 'session', version: LOG_VERSION, created: Date.now(), inherits },
-    ...exported.records.flatMap((record) => arriving(record, importId, rebase, workspace.roots[0])),
+    ...arriving(exported.records).filter(({ type }) => type !== 'session'),
   ]);
   log.write((conversation) =>
     conversation.append({
       type: 'notice',
-      forModel:
-        'This conversation was imported into another copy of the project. Files may differ from what you saw above, so read them again before you rely on them or edit them.',
+      forModel: `This conversation was imported from another copy of the project. What was at ${JSON.stringify(exported.roots)} is now at ${JSON.stringify(roots)}. Files may differ from what you saw above, so read them again before you rely on them or edit them.`,
       forUser: {
         level: 'info',
         text: t('Imported. No file was changed; rewind the code to a checkpoint to get its files.'),
       },
     }),
   );
-  return log;
-}
-
-async function readExport(file: string): Promise<z.infer<typeof Export>> {
-  const maxOutputLength = MAX_EXPORT_MB * 1024 * 1024;
-  let value: unknown;
-  try {
-    if ((await stat(file)).size > maxOutputLength) throw new Error(t('it is over {0} MB', MAX_EXPORT_MB));
-    value = JSON.parse((await promisify(gunzip)(await readFile(file), { maxOutputLength })).toString());
-  } catch (error) {
-    throw new UserError(
-      t('{0} cannot be read as an exported session ({1}). Nothing was imported.', file, messageOf(error)),
-    );
-  }
-  if ((Envelope.safeParse(value).data?.version ?? 0) > EXPORT_VERSION) {
-    throw new UserError(t('{0} was written by a newer Mulligan. Update Mulligan to open it.', file));
-  }
-  const parsed = Export.safeParse(value);
-  if (parsed.success) return parsed.data;
-  const where = parsed.error.issues[0]?.path.join('.') ?? '';
-  throw new UserError(
-    t(
-      '{0} cannot be read as an exported session ({1}). Nothing was imported.',
-      file,
-      t('a mistake at "{0}"', where),
-    ),
-  );
-}
-
-/** An import is somebody else's file. It may not choose a mode, start work, or point outside this workspace. */
-function arriving(
-  record: LogRecord,
-  importId: string,
-  rebase: (path: string) => string[],
-  cwd: string,
-): LogRecord[] {
-  const mark = 'mark' in record && record.mark ? { mark: { ...record.mark, cwd } } : {};
-  switch (record.type) {
-    case 'session':
-    case 'begun':
-    case 'ended':
-    case 'reviewed':
-    case 'keptHunk':
-      return [];
-    case 'options':
-      return [{ type: 'options', ...(record.title !== undefined && { title: record.title }) }];
-    case 'setup':
-      // With no roots it is never used for a request: this workspace's own prompt and tools take its place.
-      return [{ ...record, system: [], tools: [], roots: [] }];
-    case 'prompt':
-      return [
-        {
-          ...record,
-          ...mark,
-          state: undefined,
-          attachments: record.attachments.filter((each) => !('path' in each)),
-        },
-      ];
-    case 'result':
-      return [
-        {
-          ...record,
-          ...mark,
-          state: { todos: record.state?.todos },
-          path: record.path && rebase(record.path)[0],
-        },
-      ];
-    case 'checkpoint': {
-      if (!record.files) return [record];
-      const { changes, outside } = record.files;
-      const files = {
-        ...record.files,
-        importId,
-        git: [],
-        ...(changes && { changes: { ...changes, paths: changes.paths.flatMap(rebase) } }),
-        ...(outside && { outside: { ...outside, paths: outside.paths.flatMap(rebase) } }),
-      };
-      return [{ ...record, files }];
-    }
-    default:
-      return [{ ...record, ...mark }];
-  }
 }

@@ -24,7 +24,32 @@ function isInOrder(records: LogRecord[]): boolean {
   });
 }
 
-const Log = z.array(LogRecord).refine(isInOrder);
+const Call = z.object({
+  type: z.enum(['tool_use', 'server_tool_use']),
+  id: z.string().regex(/^[\w-]+$/),
+  name: z.string().min(1),
+  input: z.record(z.string(), z.unknown()),
+});
+const ReplyBlock = z.union([
+  Call,
+  z.object({ type: z.string().regex(/^(?!(server_)?tool_use$|tool_result$|image$|document$)\w+$/) }),
+]);
+const UserBlock = z.union([
+  z.object({ type: z.literal('text') }),
+  // By its bytes only, so that an import cannot have the API fetch an address.
+  z.object({
+    type: z.enum(['image', 'document']),
+    source: z.object({ type: z.literal('base64'), data: z.base64() }),
+  }),
+]);
+
+/** The log takes blocks on trust, as they came from the API. These did not, and must make a valid request. */
+function hasSoundBlocks(record: LogRecord): boolean {
+  const Block = record.type === 'reply' ? ReplyBlock : UserBlock;
+  return !('content' in record) || record.content.every((block) => Block.safeParse(block).success);
+}
+
+const Log = z.array(LogRecord.refine(hasSoundBlocks)).refine(isInOrder);
 const Envelope = z.object({ format: z.literal(FORMAT.format), version: z.number() });
 const Exported = z.object({
   roots: z.array(z.string()).min(1),

@@ -1,0 +1,121 @@
+// Works out the agent's changes since a mark: what a restore to there would take back, less the user's own lines.
+import { contentHash } from '../../platform/hash.ts';
+import type { Author, PlannedFile, Position, Store, UnsavedFile } from '../../store/api.ts';
+import { splitLines } from '../../text/lines.ts';
+import type { Hunk } from '../api.ts';
+import type { Session } from '../session/session.ts';
+import type { Change } from './diffs.ts';
+import { FileHunks, lineCodec } from './hunks.ts';
+
+const CONFLICT = /^<{7} now\r?\n[^]*?^={7}\r?\n([^]*?)^>{7} checkpoint\r?\n/gm;
+
+/** All is reviewed up to `position`, and some files further. Without `paths`, every file is asked about. */
+export interface Marks {
+  position: Position;
+  positions: Record<string, Position>;
+  paths?: string[];
+}
+
+export function unreviewedChanges(session: Session, marks: Marks): Promise<Change[]> {
+  return withPlan(session, marks, [], async (files, store) => {
+    const changes: Change[] = [];
+    for (const planned of files) {
+      const change = await changeOf(session, store, planned);
+      if (change) changes.push(change);
+    }
+    return changes;
+  });
+}
+
+export function unreviewedHunks(session: Session, marks: Marks, path: string, present: Uint8Array) {
+  return withPlan(session, marks, [{ path, bytes: present }], async ([planned], store) => {
+    return planned && hunksOf(session, store, planned, present);
+  });
+}
+
+function isOwn({ ownership }: Session, author: Author | undefined): boolean {
+  return ownership.sessions.some(({ id }) => author && 'sessionId' in author && author.sessionId === id);
+}
+
+/** Hands `use` the plan's files while their results can be read. */
+function withPlan<Result>(
+  session: Session,
+  { position, positions, paths }: Marks,
+  unsaved: UnsavedFile[],
+  use: (files: PlannedFile[], store: Store) => Promise<Result>,
+): Promise<Result> {
+  return session.workspace.withStore(async (store) => {
+    const plan = await store.planRestore({
+      target: { position, git: [], time: Date.now(), scanned: false },
+      scope: { kind: 'own', paths, positions },
+      own: session.ownership,
+      unsaved,
+      // A look at the disk while a command runs would leave the author of its changes in doubt.
+      asRecorded: true,
+    });
+    // What only a restore has changed, the user has seen in its preview.
+    const byAgent = plan.files.filter(
+      ({ status, authors }) =>
+        ['own', 'merged', 'conflict'].includes(status) &&
+        authors.some(
+          (author) => author.kind === 'unknown' || (author.kind === 'step' && isOwn(session, author)),
+        ),
+    );
+    return use(byAgent, store).finally(() => store.discardPlan(plan.id));
+  });
+}
+
+async function changeOf(session: Session, store: Store, planned: PlannedFile): Promise<Change | undefined> {
+  const { path, present: after, result: before, status, binary, authors } = planned;
+  const change = { path, before, after, added: planned.removed, removed: planned.added, binary, authors };
+  const isPartial = status === 'conflict' || session.conversation.review.keptHunks(path).size > 0;
+  if (after.type !== 'file') return status === 'conflict' ? undefined : change;
+  if (binary || !isPartial) {
+    const isMerge = status === 'merged' && before.type === 'file' && !binary;
+    return isMerge ? { ...change, beforeBytes: await store.read(before.hash) } : change;
+  }
+
+  const { file, open } = await hunksOf(session, store, planned, await store.read(after.hash));
+  if (open.length === 0) return undefined;
+  const beforeBytes = file.without(open);
+  return {
+    ...change,
+    before: { ...after, hash: contentHash(beforeBytes), size: beforeBytes.length },
+    beforeBytes,
+    added: open.reduce((sum, hunk) => sum + hunk.lineCount, 0),
+    removed: open.reduce((sum, hunk) => sum + splitLines(hunk.removedText).length, 0),
+  };
+}
+
+async function hunksOf(
+  session: Session,
+  store: Store,
+  { path, status, result, markedUp }: PlannedFile,
+  present: Uint8Array,
+): Promise<{ file: FileHunks; open: Hunk[] }> {
+  const hash = markedUp ?? (result.type === 'file' ? result.hash : undefined);
+  const earlier = hash === undefined ? new Uint8Array() : await store.read(hash);
+  const reviewed =
+    status === 'conflict' ? await withoutAgentLines(session, store, path, earlier, present) : earlier;
+  const file = new FileHunks(path, reviewed, present);
+  const kept = session.conversation.review.keptHunks(path);
+  return { file, open: file.hunks.filter(({ id }) => !kept.has(id)) };
+}
+
+/** Where the user has written among the agent's lines no merge can part them, but blame can. */
+async function withoutAgentLines(
+  session: Session,
+  store: Store,
+  path: string,
+  markedUp: Uint8Array,
+  present: Uint8Array,
+): Promise<Uint8Array> {
+  const codec = lineCodec(markedUp, present);
+  if (!codec) return present;
+  const both = new FileHunks(path, codec.write(codec.read(markedUp).replaceAll(CONFLICT, '$1')), present);
+  const rows = await store.blame(path, present);
+  const isUsers = (line: number) => rows[line] !== undefined && !isOwn(session, rows[line].author);
+  const isAgents = ({ line, lineCount }: Hunk) =>
+    lineCount === 0 || Array.from({ length: lineCount }).some((_, index) => !isUsers(line + index));
+  return both.without(both.hunks.filter(isAgents), isUsers);
+}
