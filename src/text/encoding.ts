@@ -1,8 +1,8 @@
 // The one place where bytes become text, and text becomes bytes again.
 import { isUtf8 } from 'node:buffer';
 import { t } from '@vscode/l10n';
-import chardet from 'chardet';
 import iconv from 'iconv-lite';
+import { chardet } from 'jschardet';
 import { UserError } from '../platform/errors.ts';
 
 export interface TextFormat {
@@ -19,18 +19,27 @@ export const PLAIN_UTF8: TextFormat = { encoding: 'UTF-8', bom: false };
 
 export const BOM = '\uFEFF';
 
-/** Detection takes about 200 ms a megabyte, so it is shown only this much, from where plain ASCII ends. */
-const SAMPLE_BYTES = 32 * 1024;
+const DETECTION = { encodingEra: chardet.EncodingEra.MODERN_WEB, ignoreThreshold: true, maxBytes: 32 * 1024 };
+/** A few accented letters fit many code pages about equally, so a rarer one needs some evidence. */
+const COMMON_ENCODING = /1252|^gb|^cp9|jis|big5|euc|utf/i;
+const SOME_EVIDENCE = 0.1;
 
-function sampleOf(bytes: Uint8Array): Uint8Array {
-  const start = Math.max(0, bytes.findIndex((byte) => byte > 0x7f) - 256);
-  return bytes.subarray(start, start + SAMPLE_BYTES);
+function detect(bytes: Uint8Array): string {
+  // Detection is slow, so it is shown only the part where plain ASCII ends.
+  const start = Math.max(0, bytes.findIndex((byte) => byte === 0 || byte > 0x7f) - 256);
+  const found = chardet
+    .detectAll(bytes.subarray(start), DETECTION)
+    .find(
+      ({ encoding, confidence }) => confidence >= SOME_EVIDENCE || COMMON_ENCODING.test(encoding ?? ''),
+    )?.encoding;
+  // The detector leaves out the byte order, which writing needs.
+  return found === 'UTF-16' ? (bytes[0] === 0xfe ? 'UTF-16BE' : 'UTF-16LE') : (found ?? PLAIN_UTF8.encoding);
 }
 
 /** The text that these bytes hold, or nothing if they are binary. `declared` is a charset that came with them. */
 export function decodeText(bytes: Uint8Array, declared?: string): DecodedText | undefined {
-  const encoding = declared ?? (isUtf8(bytes) ? PLAIN_UTF8.encoding : chardet.detect(sampleOf(bytes)));
-  if (encoding === null || !iconv.encodingExists(encoding)) return undefined;
+  const encoding = declared ?? (isUtf8(bytes) ? PLAIN_UTF8.encoding : detect(bytes));
+  if (!iconv.encodingExists(encoding)) return undefined;
   const text = decodeAs(bytes, encoding);
   if (text.includes('\0')) return undefined;
   const bom = text.startsWith(BOM);

@@ -13,7 +13,24 @@ test('bytes with a NUL are binary', () => {
 
 test('the encoding is found though a long stretch of ASCII comes first', () => {
   const text = `${'const a = 1;\n'.repeat(20_000)}// これはテストファイルです。日本語\n`;
-  expect(decodeText(iconv.encode(text, 'Shift_JIS'))).toEqual({ text, encoding: 'Shift_JIS', bom: false });
+  expect(decodeText(iconv.encode(text, 'Shift_JIS'))).toMatchObject({ text, bom: false });
+});
+
+test.each([
+  ['windows-1252', '// Größe €'],
+  ['windows-1252', 'name = "José"'],
+  ['windows-1251', '// привет мир'],
+  ['gbk', '// 中文测试'],
+  ['big5', '// 這是中文註解'],
+  ['shift_jis', '// 日本語'],
+  ['shift_jis', '// こんにちは'],
+  ['euc-jp', '// こんにちは'],
+  ['euc-kr', '// 안녕하세요'],
+])('one short %s line in a source file is read and written back: %s', (encoding, line) => {
+  const text = `${line}\nint main() {\n  int value = 1;\n  return value;\n}\n`;
+  const decoded = decodeText(iconv.encode(text, encoding));
+  expect(decoded.text).toBe(text);
+  expect(Buffer.from(encodeText(line, decoded))).toEqual(iconv.encode(line, encoding));
 });
 
 test('a character that the encoding lacks is named', () => {

@@ -1,5 +1,4 @@
-import http, { type IncomingMessage } from 'node:http';
-import https from 'node:https';
+import type { IncomingMessage } from 'node:http';
 import { pipeline, type Readable } from 'node:stream';
 import { createBrotliDecompress, createUnzip } from 'node:zlib';
 import { guardedLookup, isPrivateHost, PrivateAddressError, type Resolver } from '../../platform/address.ts';
@@ -50,6 +49,7 @@ async function request(
   resolve: Resolver,
   signal: AbortSignal,
 ): Promise<Download> {
+  const client = await (url.protocol === 'https:' ? import('node:https') : import('node:http'));
   const response = await new Promise<IncomingMessage>((onResponse, onError) => {
     const headers = {
       accept: 'text/markdown, text/html;q=0.9, */*;q=0.8',
@@ -58,7 +58,7 @@ async function request(
     };
     // No pooled socket: one opened for an approved address would skip the check.
     const options = { headers, signal, agent: false, lookup: guardedLookup(resolve, allowPrivate) };
-    (url.protocol === 'https:' ? https : http).get(url, options, onResponse).on('error', onError);
+    client.get(url, options, onResponse).on('error', onError);
   });
   const { statusCode: status = 0, headers } = response;
   const location = [301, 302, 303, 307, 308].includes(status) ? headers.location : undefined;
