@@ -25,10 +25,11 @@ beforeAll(async () => {
 });
 
 async function install(source: string) {
-  const folder = await newFolder();
-  await writeFile(join(folder, 'package.json'), '{}');
-  await run('npm', ['install', '--prefer-offline', '--no-audit', '--no-fund', source], { cwd: folder });
-  return folder;
+  const prefix = await newFolder();
+  await run('npm', ['install', '--global', '--prefix', prefix, '--prefer-offline', '--no-audit', source], {
+    cwd: prefix,
+  });
+  return prefix;
 }
 
 async function expectTurnAndRewind(installation: string) {
@@ -36,7 +37,7 @@ async function expectTurnAndRewind(installation: string) {
   onTestFinished(() => api.close());
   const { root: cwd, read } = tempWorkspace({ 'notes.txt': 'keep the needle\n' });
   const env = { ...process.env, ANTHROPIC_BASE_URL: api.url, ANTHROPIC_API_KEY: api.apiKey };
-  const mulligan = (...args) => run(join(installation, 'node_modules/.bin/mulligan'), args, { cwd, env });
+  const mulligan = (...args) => run(join(installation, 'bin/mulligan'), args, { cwd, env });
 
   api.reply(
     call('Grep', { pattern: 'needle' }),
@@ -57,7 +58,7 @@ test('installed from a packed tarball, it runs a turn and a rewind', async () =>
   await run('npm', ['pack'], { cwd: clone });
   const tarball = (await readdir(clone)).find((name) => name.endsWith('.tgz'));
   const installation = await install(join(clone, tarball));
-  expect(await readdir(join(installation, 'node_modules/mulligan/dist'))).not.toContain('rg');
+  expect(await readdir(join(installation, 'lib/node_modules/mulligan/dist'))).not.toContain('rg');
   await expectTurnAndRewind(installation);
 });
 
