@@ -33,6 +33,13 @@ test('an unsettled conflict blocks Apply until a version is chosen', async () =>
   await expect.poll(() => panel.calls('applyPreview')).toEqual([{ id: 'plan' }]);
 });
 
+test('a worktree’s changes are not called a checkpoint’s', async () => {
+  const files = [file('a', { status: 'merged', canTake: true, by: '' })];
+  await show(preview({ title: 'Bring in the changes', request: undefined, incoming: true, files }));
+  expect(await button('Take the worktree’s version').isVisible()).toBe(true);
+  expect(await view().getByRole('listitem').innerText()).not.toMatch(/checkpoint|Changed by/);
+});
+
 test('a tick is sent to the host, and a tick that the host sets is not sent back', async () => {
   await show(preview({ files: [file('a'), file('b')] }));
   await tick('a').click();

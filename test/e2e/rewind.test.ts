@@ -119,13 +119,7 @@ test('summarizing from a prompt replaces what came after it and keeps the files,
 
   await ui.show('Timeline');
   await ui.press('Undo rewind');
-  await expect
-    .poll(
-      async () =>
-        (await ui.preview.isVisible()) || (await ui.row('Go on').textContent()).includes('another branch'),
-    )
-    .toBe(true);
-  if (await ui.preview.isVisible()) await ui.apply();
+  await ui.apply();
   expect(JSON.stringify((await ui.turn('And now?')).messages)).toContain('wrongTurn');
 });
 

@@ -199,6 +199,23 @@ test('a subagent is reverted alone, and opens into its own steps', async () => {
   expect(Object.keys(ui.tree())).toEqual(['b2.txt']);
 });
 
+test('the rail takes its colours from each theme', async () => {
+  await work();
+  await ui.select('Write extra.txt');
+  const strokes = new Set();
+  for (const theme of ['light', 'highContrast', 'dark'] as const) {
+    await ui.setTheme(theme);
+    await ui.screenshot(`timeline-editor-${theme}`, 'panel');
+    strokes.add(
+      await ui.timeline
+        .locator('path.main')
+        .first()
+        .evaluate((line) => getComputedStyle(line).stroke),
+    );
+  }
+  expect(strokes.size).toBe(3);
+});
+
 test('chat and timeline select each other’s items in an editor tab', async () => {
   await work();
   await ui.runCommand('Mulligan: Open in an Editor Tab');

@@ -17,6 +17,7 @@ export interface Look {
 export function lookOf(node: TimelineNode): Look {
   if (node.kind === 'prompt') return { tone: 'prompt', glyph: 'comment', kind: t('Prompt') };
   if (node.kind === 'manual') return { tone: 'manual', glyph: 'bookmark', kind: t('Checkpoint') };
+  if (node.rewind?.kind === 'merge') return { tone: 'restore', glyph: 'git-merge', kind: t('Merge') };
   if (node.kind === 'rewind') {
     return node.rewind?.kind.startsWith('summarize')
       ? { tone: 'summary', glyph: 'fold', kind: t('Summary') }

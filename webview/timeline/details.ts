@@ -178,7 +178,7 @@ export class TimelineDetails extends LitElement {
         ?disabled=${main.disabled}
         @click=${() => main.disabled || this.#run(main)}
       >
-        ${main.label}
+        ${this.running === main.label ? html`<span slot="start">${icon('loading')}</span>` : nothing}${main.label}
       </vscode-button>
       <div class="actions">
         ${common.map((action) => this.#renderAction(action))}

@@ -30,9 +30,12 @@ function groupTitles(): [Group, string][] {
   ];
 }
 
-function explanation({ status, choice }: PreviewFile): string | undefined {
+function explanation({ status, choice }: PreviewFile, incoming: boolean): string | undefined {
   const dropsOthers = t('Changes made outside this session are taken back too.');
   if (choice === 'edited') return t('Your edited version will be written.');
+  if (incoming && status === 'merged') {
+    return choice === 'take' ? t('Your own changes are replaced.') : t('Merged with your own changes.');
+  }
   return {
     own: undefined,
     merged: choice === 'take' ? dropsOthers : t('Merged: changes made outside this session are kept.'),
@@ -112,6 +115,8 @@ export class PreviewFiles extends LitElement {
   ];
 
   @property({ attribute: false }) files: readonly PreviewFile[] = [];
+  /** The files come from a worktree, not from a checkpoint. */
+  @property({ attribute: false }) incoming = false;
   @state() private filter = '';
   @state() private limits: Partial<Record<Group, number>> = {};
 
@@ -166,7 +171,7 @@ export class PreviewFiles extends LitElement {
   }
 
   #renderFile(file: PreviewFile) {
-    const why = explanation(file);
+    const why = explanation(file, this.incoming);
     return html`<li class=${file.choice === null ? 'unsettled' : ''}>
       <div class="bar">
         ${
@@ -177,7 +182,9 @@ export class PreviewFiles extends LitElement {
         ${fileButton(file, () => attempt(host.openPreviewDiff({ path: file.path })))}
       </div>
       <div class="about">
-        <span class="muted ellipsis" title=${file.by}>${t('Changed by: {0}', file.by)}</span>
+        <span class="muted ellipsis" title=${file.by} ?hidden=${!file.by}
+          >${t('Changed by: {0}', file.by)}</span
+        >
         ${why && html`<span>${why}</span>`} ${this.#renderChoices(file)}
       </div>
     </li>`;
@@ -192,7 +199,7 @@ export class PreviewFiles extends LitElement {
     return html`<div class="toggles" role="group" aria-label=${file.name}>
       ${conflict ? option(t('Keep as it is'), 'keep') : option(t('Merge'), 'apply')}
       ${conflict && file.canEdit ? toggle(t('Edit'), choice === 'edited', () => attempt(host.editConflict({ path }))) : nothing}
-      ${option(t('Take the checkpoint’s version'), 'take')}
+      ${option(this.incoming ? t('Take the worktree’s version') : t('Take the checkpoint’s version'), 'take')}
     </div>`;
   }
 }

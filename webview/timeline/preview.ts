@@ -185,7 +185,11 @@ export class RewindPreview extends LitElement {
         ${proposedBecause && notice({ level: 'info', text: t('The agent proposes this rewind: {0}', proposedBecause) })}
         ${plan.warnings.map((text) => notice({ level: 'warning', text }))}
         ${plan.lesson === undefined ? nothing : this.#renderLesson(plan.lesson)}
-        <mulligan-preview-files .files=${files} ?hidden=${files.length === 0}></mulligan-preview-files>
+        <mulligan-preview-files
+          .files=${files}
+          .incoming=${plan.incoming === true}
+          ?hidden=${files.length === 0}
+        ></mulligan-preview-files>
         ${this.#renderLeftAlone(plan)}
       </div>
       <footer>

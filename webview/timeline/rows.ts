@@ -52,10 +52,8 @@ export function graphRows(
 
   for (const node of nodes) {
     let parent = shownAs(node.parent);
-    if (node.outside?.files) {
-      const id = `outside-${node.number}`;
-      parent = add({ id, kind: 'outside', node, changes: node.outside }, parent, node.onBranch);
-    }
+    const outside = outsideEntry(node);
+    if (outside) parent = add(outside, parent, node.onBranch);
 
     if (node.kind === 'prompt') {
       turns.set(node.number, { steps: 0, failures: 0, added: 0, removed: 0, folded: isFolded(node.number) });
@@ -82,6 +80,11 @@ export function graphRows(
   return rows;
 }
 
+function outsideEntry(node: TimelineNode): Entry | undefined {
+  const changes = node.outside;
+  return changes?.files ? { id: `outside-${node.number}`, kind: 'outside', node, changes } : undefined;
+}
+
 /** Changes that were rewound are no part of what a turn did. */
 function count(turn: Turn, step: TimelineNode, stands: boolean): void {
   turn.steps++;
@@ -93,10 +96,12 @@ function count(turn: Turn, step: TimelineNode, stands: boolean): void {
 
 /** Search results have gaps between them, so no lines join them. */
 export function matchRows(nodes: readonly TimelineNode[]): Row[] {
-  return nodes.map((node) => ({
-    id: nodeId(node.number),
-    kind: 'node',
-    node,
-    crossing: { lane: node.onBranch ? 0 : 1, from: null, to: [], past: [] },
-  }));
+  return nodes.flatMap((node) => {
+    const crossing = { lane: node.onBranch ? 0 : 1, from: null, to: [], past: [] };
+    const entries = [
+      outsideEntry(node) ?? [],
+      { id: nodeId(node.number), kind: 'node', node } as const,
+    ].flat();
+    return entries.map((entry) => ({ ...entry, crossing }));
+  });
 }
