@@ -3,6 +3,7 @@ import { config } from '@vscode/l10n';
 import * as vscode from 'vscode';
 import { greetInSample } from './editor/demo.ts';
 import { fileSystemOf } from './editor/documents/file-system.ts';
+import { ExtensionHooks, type MulliganApi } from './editor/extension-hooks.ts';
 import { registerFixAction } from './editor/fix-action.ts';
 import { STORED_SCHEME, TAB_TYPE, VIEW_ID } from './editor/ids.ts';
 import type { Mulligan } from './editor/mulligan.ts';
@@ -11,13 +12,14 @@ import { TerminalRecorder } from './editor/terminal-recorder.ts';
 
 let loaded: Promise<Mulligan> | undefined;
 
-export function activate(context: vscode.ExtensionContext): void {
+export function activate(context: vscode.ExtensionContext): MulliganApi {
   if (vscode.l10n.bundle) config({ contents: vscode.l10n.bundle });
   const statusItem = new StatusItem();
   const terminal = new TerminalRecorder();
+  const hooks = new ExtensionHooks();
   const load = () =>
     (loaded ??= import('./editor/mulligan.ts').then(
-      ({ Mulligan }) => new Mulligan(context, statusItem, terminal),
+      ({ Mulligan }) => new Mulligan(context, statusItem, terminal, hooks),
     ));
   const commands: { command: string }[] = context.extension.packageJSON.contributes.commands;
 
@@ -43,6 +45,7 @@ export function activate(context: vscode.ExtensionContext): void {
     ),
   );
   void greetInSample(context);
+  return { registerHook: (...args) => hooks.register(...args) };
 }
 
 export async function deactivate(): Promise<void> {

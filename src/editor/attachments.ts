@@ -90,6 +90,13 @@ export class Mentions implements vscode.Disposable {
     }),
   );
 
+  readonly #resources: (query: string) => Promise<Attachment[]>;
+
+  /** `resources` gives those of the MCP servers. */
+  constructor(resources: (query: string) => Promise<Attachment[]>) {
+    this.#resources = resources;
+  }
+
   /** With no query, the open files lead. */
   async suggest(query: string): Promise<Attachment[]> {
     const named = [
@@ -101,6 +108,7 @@ export class Mentions implements vscode.Disposable {
     return [
       ...named.filter(({ kind, label }) => starts(kind) || starts(label)),
       ...new Map(files.map((file) => [file.path, file])).values(),
+      ...(await this.#resources(query)),
     ];
   }
 

@@ -9,6 +9,7 @@ import type { Command, Services } from './commands/services.ts';
 import { plain } from './commands/text.ts';
 import { offerAdoption } from './commands/adoption.ts';
 import { Diffs } from './documents/diffs.ts';
+import type { ExtensionHooks } from './extension-hooks.ts';
 import { createEditor, createHost } from './host/host.ts';
 import { LiveApp } from './host/live-app.ts';
 import type { RequestName } from './panel/connection.ts';
@@ -27,13 +28,18 @@ export class Mulligan implements Services {
   readonly diffs: Diffs;
   readonly marks: ReviewMarks;
 
-  constructor(context: vscode.ExtensionContext, statusItem: StatusItem, terminal: TerminalRecorder) {
+  constructor(
+    context: vscode.ExtensionContext,
+    statusItem: StatusItem,
+    terminal: TerminalRecorder,
+    hooks: ExtensionHooks,
+  ) {
     this.context = context;
     this.terminal = terminal;
     const onError = (error: unknown) => this.#logError(error);
     const activeEditor = (): Update => ({ type: 'activeEditor', attachment: front.attachment });
     const front: FrontEditor = new FrontEditor(() => this.panels.send(activeEditor()));
-    const mentions = new Mentions();
+    const mentions = new Mentions(async (query) => (await this.live.get()).suggestResources(query));
     const ownRequests = editorRequests(front, mentions);
 
     this.diffs = new Diffs({
@@ -43,6 +49,7 @@ export class Mulligan implements Services {
     this.live = new LiveApp({
       createHost: () => createHost(context, this.log, createEditor(this.diffs, terminal)),
       secrets: context.secrets,
+      hooks,
       onStart: (app) => this.#reporting(() => offerAdoption(app)),
       onError,
     });

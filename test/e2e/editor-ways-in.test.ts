@@ -8,25 +8,40 @@ import { call, pauseAt, say, startStandIn } from '../support/stand-in/index.ts';
 let api, repositoryApi, editor, page, panel;
 const shellHome = mkdtempSync(join(homedir(), 'shell-'));
 
-/** Has the part of the Python extension's API that names the selected environment. */
-function pythonExtension() {
-  const folder = mkdtempSync(join(homedir(), 'python-'));
-  const manifest = { publisher: 'ms-python', name: 'python', version: '1.0.0', main: 'main.js' };
+function extension(id, source) {
+  const folder = mkdtempSync(join(homedir(), 'extension-'));
+  const [publisher, name] = id.split('.');
   const activation = { engines: { vscode: '^1.109.0' }, activationEvents: ['onStartupFinished'] };
-  writeFileSync(join(folder, 'package.json'), JSON.stringify({ ...manifest, ...activation }));
   writeFileSync(
-    join(folder, 'main.js'),
-    `const { Uri } = require('vscode');
-     exports.activate = () => ({ environments: {
-       getActiveEnvironmentPath: () => ({ path: '/envs/app/bin/python' }),
-       resolveEnvironment: async ({ path }) => ({
-         executable: { uri: Uri.file(path) },
-         environment: { type: 'VirtualEnvironment', folderUri: Uri.file('/envs/app') },
-       }),
-     } });`,
+    join(folder, 'package.json'),
+    JSON.stringify({ publisher, name, version: '1.0.0', main: 'main.js', ...activation }),
   );
+  writeFileSync(join(folder, 'main.js'), `const vscode = require('vscode');\n${source}`);
   return folder;
 }
+
+/** The part of the Python extension's API that names the selected environment. */
+const PYTHON = `exports.activate = () => ({ environments: {
+  getActiveEnvironmentPath: () => ({ path: '/envs/app/bin/python' }),
+  resolveEnvironment: async ({ path }) => ({
+    executable: { uri: vscode.Uri.file(path) },
+    environment: { type: 'VirtualEnvironment', folderUri: vscode.Uri.file('/envs/app') },
+  }),
+} });`;
+
+/** Blocks one command that mentions "guarded", and shows why two bad hooks were refused. */
+const GUARD = `exports.activate = async () => {
+  const mulligan = await vscode.extensions.getExtension('mulligan.mulligan').activate();
+  const refusals = [['BeforeTool', () => {}], ['PreToolUse', () => {}, { matcher: '(' }]].map((args) => {
+    try { mulligan.registerHook(...args); } catch (error) { return error.name; }
+  });
+  const hook = mulligan.registerHook('PreToolUse', ({ tool_input }) => {
+    if (!tool_input.command.includes('guarded')) return;
+    hook.dispose();
+    return { decision: 'block', reason: 'The guard says no.' };
+  }, { matcher: 'Bash', name: 'Guard' });
+  Object.assign(vscode.window.createStatusBarItem(), { text: 'Refused: ' + refusals.join(' ') }).show();
+};`;
 
 beforeAll(async () => {
   [api, repositoryApi] = await Promise.all([startStandIn(), startStandIn()]);
@@ -43,7 +58,7 @@ beforeAll(async () => {
     },
     settings: { 'mulligan.baseUrl': api.url, 'window.menuStyle': 'custom' },
     env: { HOME: shellHome, SHELL: '/bin/bash', VSCODE_CLI: '' },
-    extensions: [pythonExtension()],
+    extensions: [extension('ms-python.python', PYTHON), extension('test.guard', GUARD)],
     showPanel: false,
   });
   ({ page, panel } = editor);
@@ -78,8 +93,8 @@ async function submit(text = '') {
   return api.requests.at(-1);
 }
 
-test('nothing is loaded or stored until Mulligan is used', async () => {
-  await statusItem().waitFor();
+test('nothing is loaded or stored until Mulligan is used, even once a hook is registered', async () => {
+  await page.getByText('Refused: TypeError SyntaxError').waitFor();
   const written = readdirSync(editor.profile, { recursive: true });
   expect(written.filter((file) => /store\.sqlite|Mulligan\.log/.test(file))).toEqual([]);
 });
@@ -137,6 +152,16 @@ test('a hidden panel shows that it is working, then that it needs an answer', as
 
 test("commands see the login shell's PATH, after the selected Python environment", () => {
   expect(api.requests.at(-1).lastText).toMatch(/\/envs\/app \/envs\/app\/bin:.*\/from\/login\/shell/);
+});
+
+test("another extension's hook can block a call, until it is disposed of", async () => {
+  const echo = () => call('Bash', { command: 'echo guarded' });
+  api.reply(echo(), echo(), say('Tried twice.'));
+  await editor.send('Try it');
+  await panel.getByText('Tried twice.').waitFor();
+  const [first, second] = api.requests.slice(-2).map((request) => request.lastText);
+  expect(first).toContain('The guard says no.');
+  expect(second.trim()).toBe('guarded');
 });
 
 test('the shortcut brings the composer back from an editor', async () => {

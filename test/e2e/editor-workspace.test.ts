@@ -130,5 +130,6 @@ test('the walkthrough opens', async () => {
   await editor.quickInput.getByText('Get Started with Mulligan').click();
   await page.getByRole('heading', { name: 'Rewind to any step' }).click();
   await page.getByRole('button', { name: 'Show Timeline' }).waitFor();
+  await editor.webview(0).locator('svg').waitFor();
   await editor.screenshot('editor-walkthrough');
 });

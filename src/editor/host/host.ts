@@ -36,6 +36,8 @@ export async function createHost(
       get: (key) => context.workspaceState.get(key),
       set: (key, value) => void context.workspaceState.update(key, value),
     },
+    secrets: context.secrets,
+    openBrowser: (url) => vscode.env.openExternal(vscode.Uri.parse(url, true)),
     demoModel: await demoModel(context),
     editor,
     log: (level, message) => log[level](message),

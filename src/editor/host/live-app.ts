@@ -3,13 +3,17 @@ import * as vscode from 'vscode';
 import type { App } from '../../app/api.ts';
 import { createApp } from '../../app/app.ts';
 import type { Host } from '../../app/host.ts';
+import { callbackHook } from '../../customize/hooks/hooks.ts';
 import type { Status, Update } from '../../protocol/state.ts';
 import type { Preview } from '../../protocol/timeline.ts';
+import type { ExtensionHooks } from '../extension-hooks.ts';
 import { isFile, realPathOf } from '../paths.ts';
+import { API_KEY_SECRET } from './host.ts';
 
 export interface LiveAppOptions {
   createHost(): Promise<Host>;
   secrets: vscode.SecretStorage;
+  hooks: ExtensionHooks;
   onStart(app: App): Promise<void>;
   onError(error: unknown): void;
 }
@@ -24,13 +28,15 @@ export class LiveApp {
   readonly onUpdate = this.#updates.event;
   readonly #listeners: vscode.Disposable;
   #app: Promise<App> | undefined;
+  #hookRemovers: (() => void)[] = [];
 
   constructor(options: LiveAppOptions) {
     this.#options = options;
     const refresh = () => this.#ifStarted((app) => app.refresh());
     this.#listeners = vscode.Disposable.from(
       this.#updates,
-      options.secrets.onDidChange(refresh),
+      options.secrets.onDidChange(({ key }) => key === API_KEY_SECRET && refresh()),
+      options.hooks.onDidChange(() => this.#ifStarted((app) => this.#giveHooks(app))),
       vscode.workspace.onDidGrantWorkspaceTrust(refresh),
       vscode.workspace.onDidChangeConfiguration(
         (event) => event.affectsConfiguration('mulligan') && refresh(),
@@ -62,6 +68,7 @@ export class LiveApp {
 
   async #start(): Promise<App> {
     const app = createApp(await this.#options.createHost());
+    this.#giveHooks(app);
     app.onUpdate((update) => this.#take(update));
     app.requests
       .getState()
@@ -69,6 +76,13 @@ export class LiveApp {
       .then(() => this.#options.onStart(app))
       .catch(this.#options.onError);
     return app;
+  }
+
+  #giveHooks(app: App): void {
+    for (const remove of this.#hookRemovers) remove();
+    this.#hookRemovers = Array.from(this.#options.hooks.registered, ({ name, event, callback, matcher }) =>
+      app.addHook(callbackHook(name, event, callback, matcher)),
+    );
   }
 
   #take(update: Update): void {
