@@ -233,6 +233,7 @@ async function soak(steps = '5000') {
   const closed = await held();
   printTable([['', 'Heap, MB', 'Open files', 'Threads', 'Child processes'], ...rows, ['Closed', ...closed]]);
   assert.deepEqual(closed.slice(1), before.slice(1), 'A file, thread or process was left behind.');
+  assert.ok(closed[0] < before[0] * 1.05, 'Memory was left behind.');
 }
 
 const PARTS = { long, step, soak };
