@@ -1,4 +1,7 @@
 #!/usr/bin/env node
+import module from 'node:module';
+import path from 'node:path';
+import envPaths from 'env-paths';
 
 // Node announces on every start that its SQLite is experimental, which is nothing that a user can act on.
 process.removeAllListeners('warning').on('warning', (warning) => {
@@ -13,6 +16,8 @@ for (const stream of [process.stdout, process.stderr]) {
 }
 
 if (process.getBuiltinModule?.('node:sqlite')) {
+  // Compiling the bundle is a good part of a short command. The cache holds code, so it goes where only the user writes.
+  module.enableCompileCache(path.join(envPaths('mulligan', { suffix: '' }).cache, 'compiled'));
   process.exitCode = await (await import('./program.ts')).main(process.argv);
 } else {
   console.error(
@@ -20,5 +25,3 @@ if (process.getBuiltinModule?.('node:sqlite')) {
   );
   process.exitCode = 1;
 }
-
-export {};

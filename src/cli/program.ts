@@ -91,12 +91,15 @@ function buildProgram(): Command {
     .option(
       '--file <path>',
       'restore only this file or folder; may be repeated',
-      (file: string, earlier: string[] = []) => [...earlier, filled(file)],
+      (file: string, earlier?: string[]) => [...(earlier ?? []), filled(file)],
     );
   command('undo', 'take back the last rewind', (options) => restore({ kind: 'undo' }, options));
   command('revert', 'take back step N alone', (step: number, options) =>
     restore({ kind: 'revert', number: step }, options),
   ).addArgument(number('<N>'));
+  command('merge', "bring a worktree's changes back", (worktree: string | undefined, options) =>
+    restore({ kind: 'merge', worktree }, options),
+  ).argument('[worktree]');
   command('export', 'save a session as one file', history.exportSession).argument('<file>');
   command('import', 'add an exported session; changes no workspace file', history.importSession).argument(
     '<file>',

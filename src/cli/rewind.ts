@@ -1,4 +1,4 @@
-// `rewind`, `undo` and `revert`: preview, confirm, apply.
+// `rewind`, `undo`, `revert` and `merge`: preview, confirm, apply.
 import { lstatSync } from 'node:fs';
 import path from 'node:path';
 import type { App } from '../app/api.ts';
@@ -16,6 +16,8 @@ export interface RewindOptions extends CommonOptions {
   exact?: boolean;
   file?: string[];
 }
+
+type Request = RewindRequest | { kind: 'merge'; worktree?: string };
 
 export function rewind(number: number, options: RewindOptions): Promise<void> {
   const { mode, before, exact, file } = options;
@@ -40,14 +42,15 @@ export function rewind(number: number, options: RewindOptions): Promise<void> {
 }
 
 /** `question` is asked first, for a rewind that has no preview. */
-export function restore(request: RewindRequest, options: CommonOptions, question?: string): Promise<void> {
+export function restore(request: Request, options: CommonOptions, question?: string): Promise<void> {
   return withApp(options, 'latest', async (app) => {
     const { requests } = app;
     await remarkOnNotices(app);
     let prompt: string | undefined;
     app.onUpdate((update) => update.type === 'compose' && (prompt = update.draft.text));
     if (question) await confirm(question, options);
-    await requests.rewind(request);
+    if (request.kind !== 'merge') await requests.rewind(request);
+    else await requests.send({ text: `/worktree merge ${request.worktree ?? ''}`, attachments: [] });
     const preview = await settledPreview(app, options);
     if (preview) {
       if (request.kind === 'files') await refuseIfUncovered(app, preview, request, options);
@@ -69,7 +72,7 @@ export function restore(request: RewindRequest, options: CommonOptions, question
     const outcome = chat.items.findLast((item) => item.kind === 'notice' && item.action === 'undoRewind');
     if (outcome?.kind === 'notice') print(`${outcome.text} "mulligan undo" takes that back.`);
     const kept = files.filter(({ choice }) => choice === 'keep').length;
-    if (kept > 0)
+    if (kept > 0 && request.kind !== 'merge')
       print(`Files marked "keep" were not restored: ${kept}. "mulligan rewind N --file PATH" restores one.`);
     if (preview && files.length === 0 && request.kind === 'rewind' && !request.exact)
       print('A rewind takes back only what this session changed. --exact takes back your own changes too.');
@@ -117,7 +120,7 @@ function exists(file: string): boolean {
   }
 }
 
-function refuseIfUnsafe({ files, branchSwitched }: Preview, request: RewindRequest): void {
+function refuseIfUnsafe({ files, branchSwitched }: Preview, request: Request): void {
   const isExplicit = request.kind === 'files' || (request.kind === 'rewind' && request.exact);
   if (branchSwitched && !isExplicit) {
     throw new UserError(

@@ -37,12 +37,14 @@ function eventMaker(session: Session, path: string): (row: JournalRow) => FileEv
       diff: { path, before: contentOf(before), after: contentOf(after) },
     };
     if (!('sessionId' in author) || isBisect(author)) return event;
-    const { sessionId, stepId } = author;
+    // A subagent's steps are below that of the call that started it.
+    const stepId = author.stepId.split('/', 1)[0]!;
+    // A fork has its parent's steps too.
+    const sessionId = session.conversation.checkpointOfStep(stepId) ? session.id : author.sessionId;
     const conversation =
       conversations.get(sessionId) ?? new SessionLog(session.workspace.directory, sessionId).conversation;
     conversations.set(sessionId, conversation);
-    // A subagent's steps are below that of the call that started it.
-    const step = conversation.checkpointOfStep(stepId.split('/', 1)[0]!);
+    const step = conversation.checkpointOfStep(stepId);
     if (!step) return event;
     const turn = conversation.find(step.turn)?.entry;
     const prompt = turn?.type === 'prompt' && author.kind === 'step' ? turn.text : undefined;

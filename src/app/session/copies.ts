@@ -97,11 +97,11 @@ export async function exportSession({ root: session }: Session, file: string): P
 
   // The logs are read first, so that the history holds all that they name even if a turn is running.
   const logs: { stepId: string; records: LogRecord[] }[] = [];
-  const collect = (log: SessionLog, stepId: string, isPruned: (checkpoint: Checkpoint) => boolean) => {
+  const collect = (log: SessionLog, stepId: string, isLost: (checkpoint: Checkpoint) => boolean) => {
     const { checkpoints } = log.conversation;
     const written = parseLines(readFrom(log.file.path, 0), log.file.path).records;
     const lost = (each: Checkpoint) =>
-      isPruned(each) || each.files?.position === undefined
+      isLost(each) || each.files?.position === undefined
         ? t('Its files were not part of the export.')
         : undefined;
     const story = written.filter(({ type }) => type !== 'checkpoint' && type !== 'lostFiles');
@@ -109,7 +109,11 @@ export async function exportSession({ root: session }: Session, file: string): P
     for (const checkpoint of checkpoints) {
       const { entry } = checkpoint;
       if (entry.type !== 'result' || !entry.agent || entry.stepId === undefined) continue;
-      collect(agentLog(workspace.directory, entry.stepId), entry.stepId, () => isPruned(checkpoint));
+      const agent = agentLog(workspace.directory, entry.stepId);
+      // A worktree has a store of its own, which does not travel.
+      const { worktree } = agent.conversation.options;
+      const isApart = worktree !== undefined && worktree !== conversation.options.worktree;
+      collect(agent, entry.stepId, () => isApart || isLost(checkpoint));
     }
   };
   collect(session.log, '', (checkpoint) => checkpointer.isPruned(checkpoint));
@@ -149,8 +153,9 @@ function writeImport(
   exported: Exported,
   importId: string,
 ): void {
+  const arrival = { importId, from: exported.roots, roots, time: Date.now() };
   const arriving = (records: LogRecord[]) =>
-    records.flatMap(portable).map((record) => localized(record, { importId, from: exported.roots, roots }));
+    records.flatMap(portable).map((record) => localized(record, arrival));
   for (const { stepId, records } of exported.agents) {
     const agent = agentLog(directory, stepId);
     if (agent.file.isEmpty && records.length > 0) agent.fill(arriving(records));
@@ -158,7 +163,7 @@ function writeImport(
   // Nothing in this journal is theirs, but the carried rows are.
   const inherits = exported.sessions.map((id) => ({ id, upTo: 0 }));
   log.fill([
-    { type: 'session', version: LOG_VERSION, created: Date.now(), inherits },
+    { type: 'session', version: LOG_VERSION, created: arrival.time, inherits },
     ...arriving(exported.records).filter(({ type }) => type !== 'session'),
   ]);
   log.write((conversation) =>

@@ -119,13 +119,14 @@ export async function withoutPrivateFiles(
 
 export interface Arrival {
   importId: string;
+  time: number;
   /** The workspace folders where the export was made, and here. */
   from: readonly string[];
   roots: readonly [string, ...string[]];
 }
 
 /** Points a record at this workspace, and nowhere else. */
-export function localized(record: LogRecord, { importId, from, roots }: Arrival): LogRecord {
+export function localized(record: LogRecord, { importId, time, from, roots }: Arrival): LogRecord {
   const rebase = (foreign: string) => {
     const index = from.findIndex(
       (root) => foreign.startsWith(root) && /^([\\/]|$)/.test(foreign.slice(root.length)),
@@ -149,7 +150,7 @@ export function localized(record: LogRecord, { importId, from, roots }: Arrival)
   return {
     ...record,
     // A date in the future would keep it "the latest session".
-    time: Math.min(Math.max(0, record.time), Date.now()),
+    time: Math.min(Math.max(0, record.time), time),
     ...('mark' in record && record.mark && { mark: { ...record.mark, cwd: roots[0] } }),
     ...(record.type === 'result' && record.path !== undefined && { path: rebase(record.path)[0] }),
   };
