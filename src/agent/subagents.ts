@@ -1,5 +1,6 @@
 // The kinds of subagent, and the limits that keep one from being wider than its parent.
 import type { AgentDefinition } from '../customize/agents.ts';
+import { prefixOf } from '../customize/mcp/names.ts';
 import { DEFAULT_MODEL, SMALL_MODEL } from '../model/model.ts';
 import type { PermissionMode } from '../protocol/interaction.ts';
 import { AGENT_TOOL, GENERAL_AGENT } from '../tools/agent.ts';
@@ -17,7 +18,7 @@ export interface AgentKind
   forks?: boolean;
 }
 
-export const SUBAGENT_BRIEF = `You are a subagent: another agent gave you the task, and only your last message reaches it. Nobody can answer questions, so make reasonable choices and name them. Other agents may be working in the same files; change only what the task needs. End with a short, complete report: what you found or changed, with paths, how you checked it, and what remains.`;
+export const SUBAGENT_BRIEF = `You are a subagent: another agent gave you the task, and your last message is what it gets back. You cannot ask the user, so make reasonable choices and name them. Other agents may be working in the same files; change only what the task needs. End with a short, complete report: what you found or changed, with paths, how you checked it, and what remains.`;
 
 export const EXPLORE: AgentKind = {
   name: 'Explore',
@@ -61,8 +62,13 @@ function names(entry: string, tool: string): boolean {
 }
 
 /** An entry such as `Bash(rm *)` restricts some calls only, and is left to the permission rules. */
-export function kindAllows({ tools, disallowedTools = [] }: AgentKind, tool: string): boolean {
+export function kindAllows(
+  { tools, disallowedTools = [], mcpServers = [] }: AgentKind,
+  tool: string,
+): boolean {
   if (MAIN_AGENT_ONLY.includes(tool) || disallowedTools.some((entry) => names(entry, tool))) return false;
+  const prefixes = mcpServers.map((server) => prefixOf(typeof server === 'string' ? server : server.name));
+  if (prefixes.some((prefix) => tool.startsWith(prefix) || /^(List|Call)McpTools?$/.test(tool))) return true;
   return tools?.some((entry) => names(entry.replace(/\(.*/s, ''), tool)) ?? true;
 }
 

@@ -3,6 +3,7 @@ import { setTimeout } from 'node:timers/promises';
 import { t } from '@vscode/l10n';
 import type { Hook } from '../customize/hooks/config.ts';
 import { messageOf, UserError } from '../platform/errors.ts';
+import { isInside } from '../platform/paths.ts';
 import type { AppRequests } from '../protocol/requests.ts';
 import type { PanelState, Update } from '../protocol/state.ts';
 import { adoptStore, declineAdoption } from '../store/registry.ts';
@@ -63,7 +64,8 @@ class Mulligan implements App {
   }
 
   noteEditorSave(path: string): void {
-    const workspace = this.#sessions?.workspace;
+    const home = this.#sessions?.workspace;
+    const workspace = home?.places.findLast(({ roots }) => isInside(roots[0], path)) ?? home;
     if (!workspace?.preferences['checkpoints.enabled']) return;
     workspace
       .withStore((store) => store.noteEditorSave(path))
@@ -72,7 +74,11 @@ class Mulligan implements App {
   }
 
   async readContent(hash: string): Promise<Uint8Array> {
-    return (await this.#start()).workspace.withStore((store) => store.read(hash));
+    const { shown, workspace } = await this.#start();
+    const readFrom = (place: Workspace) => place.withStore((store) => store.read(hash));
+    return readFrom(shown.workspace).catch((error: unknown) =>
+      shown.workspace === workspace ? Promise.reject(error) : readFrom(workspace),
+    );
   }
 
   async fileHistory(path: string) {
@@ -138,13 +144,11 @@ class Mulligan implements App {
 
   async idle(): Promise<void> {
     const session = await this.#main();
-    await session.idle();
-    // A subagent in the background wakes the session with its answer.
-    while (session.subagents.running.size > 0 || session.isBusy) {
-      await Promise.all([...session.subagents.running.values()].map((child) => child.idle()));
-      await setTimeout(10);
-      await session.idle();
-    }
+    // Subagents in the background and teammates wake the session, and each other.
+    do {
+      await Promise.all([session, ...session.subagents.running.values()].map((each) => each.idle()));
+      await setTimeout(session.subagents.count > 0 ? 10 : 0);
+    } while (session.subagents.count > 0 || session.isBusy);
     await session.checkpointer.settled();
   }
 

@@ -37,8 +37,14 @@ export const ANSWERS: Answers = {
 
   send: submit,
   async stop({ shown, workspace }) {
-    if (shown.isBusy) await shown.stop();
-    else workspace.cancelScans();
+    if (!shown.isBusy) shown.workspace.cancelScans();
+    // A team would wake its coordinator again, and without an editor nothing else can stop background work.
+    const others = shown.delegation
+      ? undefined
+      : workspace.host.editor
+        ? shown.team.pause()
+        : shown.stopBackground();
+    await Promise.all([shown.stop(), others]);
   },
   retry: ({ main }) => startTurn(main),
   answer: ({ main }, { id, reply }) => main.asks.answer(id, reply),
@@ -53,7 +59,7 @@ export const ANSWERS: Answers = {
       (entry) => entry.type === 'result' && callItemId(entry.toolUseId) === id,
     );
     if (result?.type !== 'result') return;
-    if (result.agent) await shown.subagents.running.get(result.stepId ?? '')?.stop();
+    if (result.agent) await shown.subagents.stop(result.stepId ?? '');
     else if (result.backgroundId) await shown.toolbox.stopCommand(result.backgroundId);
   },
   async promptHistory({ workspace }) {
@@ -69,7 +75,7 @@ export const ANSWERS: Answers = {
   configure: ({ main }, options) => configureWithHooks(main, options),
 
   listSessions: (sessions, { query }) => sessions.list(query),
-  newSession: (sessions) => sessions.create(),
+  newSession: (sessions) => void sessions.create(),
   openSession: (sessions, { id }) => sessions.open(id),
   renameSession: (sessions, { id, title }) => sessions.rename(id, title),
   deleteSession: (sessions, { id }) => sessions.delete(id),
@@ -78,13 +84,12 @@ export const ANSWERS: Answers = {
     return sessions.fork(point);
   },
   openAgent: (sessions, { id }) => sessions.showAgent(id),
-  stopAgent: ({ main }, { id }) =>
-    main.subagents.descendants.find((child) => child.delegation?.stepId === id)?.stop(),
+  stopAgent: ({ main }, { id }) => main.subagents.stop(id),
 
   changedFiles: async ({ shown }, range) =>
     (await compare(shown, range)).changes.map((change) => changedFile(shown, change)),
   openDiff: ({ shown }, { range, path }) => openDiff(shown, range, path),
-  patch: async ({ shown, workspace }, range) => patchOf(workspace, (await compare(shown, range)).changes),
+  patch: async ({ shown }, range) => patchOf(shown.workspace, (await compare(shown, range)).changes),
   takeCheckpoint: (sessions, { name }) => takeCheckpoint(sessions.mainOnShow(), name),
   nameCheckpoint: (sessions, { number, name }) => nameCheckpoint(sessions.mainOnShow(), number, name),
   async bisect(sessions, { command }) {

@@ -16,6 +16,8 @@ import type { Capture, Limits, Store } from '../store/api.ts';
 import { pruneIfDue } from '../store/housekeeping.ts';
 import { openStore } from '../store/open.ts';
 import { locateStore } from '../store/registry.ts';
+import { settingsIn } from './agents/worktree-rules.ts';
+import type { Worktree } from './agents/worktree.ts';
 import { FileLocks } from './file-locks.ts';
 import type { Host } from './host.ts';
 
@@ -36,19 +38,23 @@ export async function startupStep<Result>(
 interface Configuration {
   preferences: Preferences;
   settings: Settings;
-  policy: Policy;
   apiKey: string | undefined;
 }
 
 export class Workspace {
   readonly host: Host;
+  /** The user's own folders. A worktree shares everything with them but its files and its store. */
+  readonly home: Workspace;
+  readonly worktree?: Worktree;
+  readonly #worktrees = new Map<string, Workspace>();
+  #policy?: { settings: Settings; policy: Policy };
   readonly roots: readonly [string, ...string[]];
   readonly location: Awaited<ReturnType<typeof locateStore>>;
   /** The first snapshot, or another scan that takes a while. */
   progress: Progress | null = null;
   onChange?: () => void;
   readonly mcp: McpServers;
-  traces = NO_TRACES;
+  #traces = NO_TRACES;
   /** Hooks that other extensions have added. */
   readonly callbackHooks: ReadonlySet<Hook>;
   readonly fileLocks = new FileLocks();
@@ -68,13 +74,18 @@ export class Workspace {
     roots: Workspace['roots'],
     location: Workspace['location'],
     callbackHooks: ReadonlySet<Hook>,
+    worktree?: Worktree,
   ) {
+    this.worktree = worktree;
+    this.home = worktree?.home ?? this;
     this.host = host;
     this.roots = roots;
     this.location = location;
     this.callbackHooks = callbackHooks;
     const { secrets, openBrowser } = host;
-    this.mcp = new McpServers({ roots, secrets, openBrowser, environment: () => this.environment() });
+    this.mcp =
+      worktree?.home.mcp ??
+      new McpServers({ roots, secrets, openBrowser, environment: () => this.environment() });
   }
 
   static async open(host: Host, callbackHooks: ReadonlySet<Hook>): Promise<Workspace> {
@@ -92,20 +103,47 @@ export class Workspace {
     return workspace;
   }
 
+  inWorktree(worktree: Worktree): Workspace {
+    let inside = this.#worktrees.get(worktree.name);
+    if (!inside) {
+      inside = new Workspace(this.host, [worktree.root], this.location, this.callbackHooks, worktree);
+      inside.onChange = () => this.onChange?.();
+      this.#worktrees.set(worktree.name, inside);
+    }
+    return inside;
+  }
+
+  /** This folder and the worktrees that have been used. */
+  get places(): Workspace[] {
+    return [this, ...this.#worktrees.values()];
+  }
+
+  get traces() {
+    return this.home.#traces;
+  }
+
   get directory(): string {
     return this.location.directory;
   }
 
   get preferences(): Preferences {
-    return this.#configuration.preferences;
+    return this.home.#configuration.preferences;
   }
 
   get settings(): Settings {
-    return this.#configuration.settings;
+    return this.home.#configuration.settings;
   }
 
   get policy(): Policy {
-    return this.#configuration.policy;
+    const { settings } = this;
+    if (this.#policy?.settings !== settings) this.#policy = { settings, policy: this.newPolicy() };
+    return this.#policy.policy;
+  }
+
+  newPolicy(): Policy {
+    const { roots, directory: storeDirectory } = this;
+    const settings = this.worktree ? settingsIn(roots[0], this.settings) : this.settings;
+    return createPolicy({ settings, roots, storeDirectory });
   }
 
   get baseUrl(): string | undefined {
@@ -113,7 +151,7 @@ export class Workspace {
   }
 
   get hasModel(): boolean {
-    return Boolean(this.host.demoModel ?? this.#configuration.apiKey);
+    return Boolean(this.host.demoModel ?? this.home.#configuration.apiKey);
   }
 
   get notices(): Notice[] {
@@ -135,6 +173,7 @@ export class Workspace {
   }
 
   async reloadSettings(): Promise<void> {
+    if (this.worktree) return this.home.reloadSettings();
     const { host, roots } = this;
     const previous = this.#configuration as Configuration | undefined;
     this.#configuration = await startupStep(t('the settings'), async () => {
@@ -145,11 +184,9 @@ export class Workspace {
         loadSettings({ root: roots[0], trusted: trust !== 'untrusted', approveAll: trust === 'approved' }),
         host.apiKey?.(),
       ]);
-      const policy = createPolicy({ settings, roots, storeDirectory: this.directory });
       return {
         preferences: parsed.data,
         settings,
-        policy,
         apiKey: storedKey || process.env['ANTHROPIC_API_KEY'],
       };
     });
@@ -162,6 +199,7 @@ export class Workspace {
   }
 
   async model(): Promise<Model> {
+    if (this.worktree) return this.home.model();
     if (this.host.demoModel) return this.host.demoModel;
     const { apiKey } = this.#configuration;
     if (!apiKey) {
@@ -198,6 +236,8 @@ export class Workspace {
     if (!this.preferences['checkpoints.enabled']) {
       return Promise.reject(new UserError(t('File checkpoints are turned off in the settings.')));
     }
+    if (this.worktree && !this.#store && !this.worktree.exists)
+      return Promise.reject(new UserError(t('Its worktree was removed.')));
     return (this.#store ??= this.#openStore()).then(use);
   }
 
@@ -252,14 +292,21 @@ export class Workspace {
   async close(): Promise<void> {
     this.cancelScans();
     await Promise.all([this.mcp.close(), this.traces.close()]);
-    await this.#store?.then((store) => store.close()).catch((error: unknown) => this.report(error));
+    await Promise.all(this.places.map((place) => place.closeStore()));
+  }
+
+  /** A worktree's is opened again when it is next needed. */
+  async closeStore(): Promise<void> {
+    const opened = this.#store;
+    if (this.worktree) this.#store = undefined;
+    await opened?.then((store) => store.close()).catch((error: unknown) => this.report(error));
   }
 
   async #updateTraces(): Promise<void> {
     const endpoint = this.preferences['traces.endpoint'] || process.env['MULLIGAN_TRACES_ENDPOINT'] || '';
     if (endpoint === this.#tracesEndpoint) return;
     const previous = this.traces;
-    this.traces = await startTraces(endpoint, (message) => this.host.log('warn', message));
+    this.#traces = await startTraces(endpoint, (message) => this.host.log('warn', message));
     this.#tracesEndpoint = endpoint;
     void previous.close();
   }
@@ -268,7 +315,7 @@ export class Workspace {
     const limits = this.host.preferences && limitsOf(this.preferences);
     try {
       const store = await startupStep(t('the checkpoint store'), () =>
-        openStore({ directory: this.directory, roots: [...this.roots], limits }),
+        openStore({ directory: this.worktree?.directory ?? this.directory, roots: [...this.roots], limits }),
       );
       this.#storeProblem = undefined;
       return store;

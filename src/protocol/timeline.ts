@@ -6,7 +6,15 @@ export const RewindMode = z.enum(['both', 'conversation', 'code', 'summarize', '
 export type RewindMode = z.infer<typeof RewindMode>;
 
 /** What a `rewind` checkpoint was taken ahead of. */
-export const RewindKind = z.enum([...RewindMode.options, 'file', 'hunk', 'revert', 'undo', 'bisect']);
+export const RewindKind = z.enum([
+  ...RewindMode.options,
+  'file',
+  'hunk',
+  'revert',
+  'undo',
+  'bisect',
+  'merge',
+]);
 export type RewindKind = z.infer<typeof RewindKind>;
 
 /** A moment: a checkpoint or, with `before`, the start of a tool checkpoint's step. */
@@ -151,6 +159,8 @@ export const Preview = z.object({
   warnings: z.array(z.string()),
   /** Someone else has switched git's branch, so nothing starts ticked. */
   branchSwitched: z.boolean().optional(),
+  /** It brings a worktree's changes back. */
+  incoming: z.boolean().optional(),
   /** The draft to edit, when one was asked for. */
   lesson: z.string().optional(),
   /** Set when the agent proposes the rewind: its reason. */

@@ -1,6 +1,7 @@
 import type { ToolUseBlockParam } from '@anthropic-ai/sdk/resources/messages';
 import type { Todo } from '../protocol/interaction.ts';
 import type { Entry, RecordOf, Told } from './records.ts';
+import { COORDINATOR, TeamState } from './team.ts';
 
 function callsOf(reply: RecordOf<'reply'>): ToolUseBlockParam[] {
   return reply.content.filter((block) => block.type === 'tool_use');
@@ -34,6 +35,7 @@ export class Branch {
   told: Told = {};
   cwd?: string;
   todos: Todo[] = [];
+  team?: TeamState;
   /** File hashes as the model last saw them, the most recent last. */
   readonly seen = new Map<string, string>();
   readonly #indexes = new Map<number, number>();
@@ -88,6 +90,7 @@ export class Branch {
         break;
       case 'prompt':
         this.turn = entry.mark.number;
+        if (this.team) this.team.chatter = 0;
         this.unanswered = [];
         break;
       case 'reply':
@@ -97,13 +100,20 @@ export class Branch {
         break;
       case 'result':
         this.unanswered = this.unanswered.filter((call) => call.id !== entry.toolUseId);
+        if (!entry.unasked) this.team?.settle(entry.toolUseId, entry.status === 'done');
         if (entry.test) this.testsFail = !entry.test.passed;
         if (entry.test?.passed) this.lastGreen = this.checkpoint;
         break;
       case 'lesson':
         this.lessons.push(entry);
         break;
+      case 'team':
+        if (entry.event.kind === 'started') this.team = new TeamState(entry.event.name);
+        else if (entry.event.kind === 'ended') this.team = undefined;
+        else this.team?.add(entry.id, entry.event, entry.call);
+        break;
       case 'notice':
+        this.team?.markRead(COORDINATOR, entry.mail);
         if (entry.told) {
           const instructions = { ...this.told.instructions, ...entry.told.instructions };
           this.told = {

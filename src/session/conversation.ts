@@ -156,7 +156,8 @@ export class Conversation {
     const { number } = entry.mark;
     const turn = entry.type === 'prompt' ? number : (previous?.turn ?? null);
     const checkpoint: Checkpoint = { number, entry, parent: previous?.number ?? null, turn };
-    const parent = this.entry(entry.parent);
+    let parent = this.entry(entry.parent);
+    while (parent?.type === 'team') parent = this.entry(parent.parent);
     if (entry.type === 'result' && parent?.type === 'reply') checkpoint.cost = parent.usage.cost;
     if (entry.type === 'rewind') this.lastRewind = checkpoint;
     if ('stepId' in entry && entry.stepId !== undefined) {
@@ -218,6 +219,9 @@ export class Conversation {
         this.#moveHead(checkpoint.entry.parent);
         break;
       }
+      case 'moved':
+        this.#moveHead(note.head);
+        break;
       case 'options': {
         const { type: _type, ...options } = note;
         this.options = { ...this.options, ...options };

@@ -5,6 +5,7 @@ import { Attachment, Notice, ToolStatus } from '../protocol/chat.ts';
 import { Effort, InlineDiff, PermissionMode, Todo } from '../protocol/interaction.ts';
 import { ChangeSize, RewindKind, TimelineNode } from '../protocol/timeline.ts';
 import { Usage } from '../protocol/usage.ts';
+import { TeamEvent } from './team.ts';
 
 export const LOG_VERSION = 1;
 
@@ -126,7 +127,15 @@ const ENTRIES = [
     backgroundId: z.string().optional(),
     state: StateChange.optional(),
   }),
-  entry('notice', { forModel: z.string().optional(), forUser: Notice.optional(), told: Told.optional() }),
+  entry('notice', {
+    forModel: z.string().optional(),
+    forUser: Notice.optional(),
+    told: Told.optional(),
+    /** The team's messages that it delivers, by their entries in the coordinator's log. */
+    mail: z.array(Id).optional(),
+  }),
+  /** `call` is the coordinator's own call that did it. */
+  entry('team', { event: TeamEvent, call: z.string().optional() }),
   /** Follows a rewind: what the branch that was left held, or taught. */
   entry('summary', { text: z.string() }),
   entry('lesson', { text: z.string() }),
@@ -170,6 +179,11 @@ const Options = z.object({
   mode: PermissionMode.optional(),
   model: z.string().optional(),
   effort: Effort.nullable().optional(),
+  /** Its positions count in this worktree's journal, so it is set before the first checkpoint and never changed. */
+  worktree: z
+    .string()
+    .regex(/^[a-z\d-]+$/)
+    .optional(),
 });
 export type Options = z.infer<typeof Options>;
 
@@ -208,6 +222,8 @@ const NOTES = [
   note('ended', { stepId: z.string() }),
   /** A prompt that never reached the model went back to the composer. */
   note('withdrawn', { number: Id }),
+  /** A teammate's conversation follows its coordinator's rewinds. */
+  note('moved', { head: Id.nullable() }),
   note('options', Options.shape),
   /** Model calls outside the conversation: titles, summaries, verdicts. */
   note('spent', { usage: Usage }),

@@ -101,6 +101,12 @@ export type RestoreScope =
    */
   | { kind: 'own'; paths?: string[]; settledIn?: string; positions?: Record<string, Position> }
   | { kind: 'exact' }
+  /** Changes made to another copy of the files, merged into them as they are. `contents` holds each version, by hash. */
+  | {
+      kind: 'incoming';
+      files: Map<string, Pick<FileChange, 'before' | 'after'>>;
+      contents: Map<string, Uint8Array>;
+    }
   /** The target's version of these files or folders, whoever changed them. */
   | { kind: 'files'; paths: string[] }
   /** Bytes worked out by the caller, such as a file with one hunk taken back. `basedOn` is the hash that they were made from. */

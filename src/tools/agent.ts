@@ -19,8 +19,22 @@ const input = z.object({
     .boolean()
     .optional()
     .describe('Go on with other work. Its answer comes later, in a notice.'),
+  isolation: z
+    .literal('worktree')
+    .optional()
+    .describe(
+      'It works in a git worktree of its own. Its changes reach the workspace only if the user merges them.',
+    ),
 });
-export type AgentRequest = z.infer<typeof input>;
+const teamInput = input.extend({
+  name: z
+    .string()
+    .regex(/^[a-z][a-z\d-]{0,29}$/)
+    .optional()
+    .describe('Makes it a teammate, which works in the background and stays reachable under this name.'),
+  plan_first: z.boolean().optional().describe('The teammate changes nothing until you approve its plan.'),
+});
+export type AgentRequest = z.infer<typeof teamInput>;
 
 const DESCRIPTION = `Starts a subagent: another instance of you with a context of its own, which works on one task and gives back a single answer. Use it to keep a wide search out of your context, or to do independent pieces of work at once. For a file or a name that you already know, use Read or Grep yourself.
 
@@ -37,12 +51,13 @@ export function describeAgents(agents: readonly { name: string; description: str
 export function createAgentTool(
   agents: Parameters<typeof describeAgents>[0],
   start: (request: AgentRequest, context: ToolContext) => Promise<ToolOutput>,
+  coordinates = false,
 ): Tool<AgentRequest> {
-  return defineTool({
+  return defineTool<AgentRequest>({
     name: AGENT_TOOL,
     description: `${DESCRIPTION}\n\n${describeAgents(agents)}`,
-    input,
-    label: ({ description }) => description,
+    input: coordinates ? teamInput : input,
+    label: ({ name, description }) => (name ? `${name}: ${description}` : description),
     isReadOnly: () => false,
     prepare: async (request, context) => ({
       // Its own calls are judged and checkpointed one by one.

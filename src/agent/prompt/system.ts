@@ -7,6 +7,8 @@ export interface PromptLayers {
   /** An agent definition's prompt. It takes the place of `custom`, as that takes the place of the default. */
   agent?: string;
   custom?: string;
+  /** Its part in a team. */
+  role?: string;
   append?: string;
   roots: readonly string[];
   date: Date | string;
@@ -27,6 +29,7 @@ export function buildSystemPrompt({
   override,
   agent,
   custom,
+  role,
   append,
   roots,
   date,
@@ -43,6 +46,7 @@ export function buildSystemPrompt({
   ].join('\n');
   return [
     own ? `${own}\n\n${GROUND_RULES}` : DEFAULT_PROMPT,
+    role ?? '',
     describeInstructions(instructions),
     environment,
     append?.trim() ?? '',

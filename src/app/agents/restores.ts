@@ -5,7 +5,7 @@ import type { Point, RewindRequest } from '../../protocol/timeline.ts';
 import type { RestoreRequest, RestoreTarget } from '../../store/api.ts';
 import { headAt } from '../rewind/points.ts';
 import { PendingPreview } from '../rewind/preview.ts';
-import { requestRewind, restoreFiles, revert, whenStill } from '../rewind/rewinds.ts';
+import { filesIntent, requestRewind, restoreFiles, revert, whenStill } from '../rewind/rewinds.ts';
 import type { Session } from '../session/session.ts';
 import type { Sessions } from '../session/sessions.ts';
 
@@ -21,8 +21,7 @@ export function defaultRestore(
   const { conversation, ownership } = session;
   const plain = { target, scope: { kind: 'own' }, own: ownership } as const;
   const { entry, files } = conversation.checkpoint(point.number);
-  if (entry.type !== 'result' || !entry.agent || entry.status === 'background' || files?.from === undefined)
-    return plain;
+  if (entry.type !== 'result' || !entry.agent || files?.from === undefined) return plain;
 
   const branch = conversation.branchTo(headAt(session, point));
   if (branch.unanswered.length === 0) return plain;
@@ -31,7 +30,11 @@ export function defaultRestore(
     .filter((each) => each.type === 'result');
   const together = answered.slice(answered.findLastIndex((each) => !each.agent) + 1);
   const starts = together.map((each) => conversation.find(each.mark?.number)?.files?.from ?? Infinity);
-  const exceptStepIds = together.flatMap((each) => each.stepId ?? []);
+  // Those that went on after their result are taken back whole.
+  const teammates = new Set([...(branch.team?.members.values() ?? [])].map(({ stepId }) => stepId));
+  const exceptStepIds = together.flatMap(({ stepId, status }) =>
+    stepId === undefined || status === 'background' || teammates.has(stepId) ? [] : stepId,
+  );
   return {
     ...plain,
     target: { ...target, position: Math.min(files.from, ...starts) },
@@ -47,13 +50,18 @@ export async function restoreFromAgent(sessions: Sessions, request: RewindReques
       t("A subagent's step can be reverted, and its files restored. To rewind, go back to the session."),
     );
   }
-  sessions.showAgent(null);
-  if (request.kind === 'undo' || request.kind === 'unreviewed') return requestRewind(main, request);
-  const preview = await whenStill(main, async () => {
+  // The files of a subagent's own worktree are restored there, and that is logged with the subagent.
+  const owner = agent.workspace === main.workspace || request.kind === 'unreviewed' ? main : agent;
+  if (owner === main) sessions.showAgent(null);
+  else sessions.requireStill(agent.workspace.worktree!);
+  if (request.kind === 'undo' || request.kind === 'unreviewed') return requestRewind(owner, request);
+  const preview = await whenStill(owner, async () => {
     await agent.checkpointer.settled();
+    const intent = request.kind === 'revert' ? revert(agent, request.number) : restoreFiles(agent, request);
+    const rewind = { kind: 'file', label: intent.title } as const;
     return PendingPreview.plan(
-      main,
-      request.kind === 'revert' ? revert(agent, request.number) : restoreFiles(agent, request),
+      owner,
+      owner === main ? intent : filesIntent(agent, intent.title, rewind, intent.restore!),
     );
   });
   await preview.show();

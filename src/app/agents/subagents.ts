@@ -17,11 +17,14 @@ import { NO_USAGE } from '../../protocol/usage.ts';
 import type { Conversation } from '../../session/conversation.ts';
 import { type Entry, LOG_VERSION } from '../../session/records.ts';
 import { SessionLog } from '../../session/session-log.ts';
+import type { Member } from '../../session/team.ts';
 import { type AgentRequest, GENERAL_AGENT } from '../../tools/agent.ts';
 import { ToolError, type ToolOutput } from '../../tools/tool.ts';
 import type { Session } from '../session/session.ts';
 import type { Step } from '../session/step.ts';
 import { startTurn } from '../turn/turn.ts';
+import { holdsUnmergedWork } from './merge.ts';
+import { Worktree } from './worktree.ts';
 
 /** What makes a session a subagent. */
 export interface Delegation {
@@ -33,7 +36,13 @@ export interface Delegation {
   model?: string;
   /** It judges for a hook, so it must not set off hooks itself. */
   withoutHooks?: boolean;
+  /** It works in a git worktree of its own. */
+  isolated?: boolean;
+  /** Its name in the team. */
+  teammate?: string;
 }
+
+type Answer = ToolOutput & { content: string };
 
 export function agentLog(directory: string, stepId: string): SessionLog {
   const id = /[\da-f-]{36}$/.exec(stepId)?.[0] ?? 'unknown';
@@ -53,6 +62,8 @@ export function agentLogsStartedBy(directory: string, { checkpoints, header }: C
 export class Subagents {
   /** By the step that started each. */
   readonly running = new Map<string, Session>();
+  /** What stops each and waits for its end. One that is still being set up is here already. */
+  readonly #runs = new Map<string, () => Promise<void>>();
   readonly #session: Session;
 
   constructor(session: Session) {
@@ -68,19 +79,28 @@ export class Subagents {
     return [...this.running.values()].flatMap((child) => [child, ...child.subagents.descendants]);
   }
 
-  /** `signal` stops it, unless it runs in the background. */
-  start(request: AgentRequest, step: Step, signal: AbortSignal): Promise<ToolOutput> {
-    const parent = this.#session;
-    const name = request.subagent_type ?? GENERAL_AGENT;
+  /** How many run below this session, or are about to. */
+  get count(): number {
+    return [...this.running.values()].reduce((sum, child) => sum + child.subagents.count, this.#runs.size);
+  }
+
+  kindNamed(name = GENERAL_AGENT): AgentKind {
     const kind = this.kinds.find((each) => each.name.toLowerCase() === name.toLowerCase());
     if (!kind)
       throw new ToolError(
         'badParameters',
         `There is no agent named ${name}. The agents are: ${this.kinds.map((each) => each.name).join(', ')}.`,
       );
+    return kind;
+  }
+
+  /** `signal` stops it, unless it runs in the background. */
+  start(request: AgentRequest, step: Step, signal: AbortSignal): Promise<ToolOutput> {
+    const parent = this.#session;
+    const kind = this.kindNamed(request.subagent_type);
     if (parent.depth >= MAX_DEPTH)
       throw new ToolError('badParameters', `Subagents nest at most ${MAX_DEPTH} deep. Do this yourself.`);
-    if (parent.root.subagents.descendants.length >= MAX_RUNNING) {
+    if (parent.root.subagents.count >= MAX_RUNNING) {
       throw new ToolError(
         'badParameters',
         `${MAX_RUNNING} subagents are running already. Wait for one to finish, or do this yourself.`,
@@ -89,7 +109,8 @@ export class Subagents {
 
     const model = kind.forks ? undefined : modelNamed(request.model ?? kind.model);
     const stepId = step.delegate(kind.name);
-    const delegation = { parent, stepId, kind, label: request.description, model };
+    const isolated = (request.isolation ?? kind.isolation) === 'worktree';
+    const delegation = { parent, stepId, kind, label: request.description, model, isolated };
     // A subagent's own helpers end with it, so only the main agent's can stay in the background.
     if (!(request.run_in_background ?? kind.background) || parent.delegation)
       return this.#run(delegation, request.prompt, signal);
@@ -99,6 +120,23 @@ export class Subagents {
       content: `The subagent runs in the background as ${id}. Its answer will come in a notice: go on with other work, or end your turn.`,
       background: { id, done },
     });
+  }
+
+  /** Runs a teammate until it is idle again. */
+  async resume({ name, stepId, agent, prompt, model, isolated, head }: Member): Promise<Answer> {
+    const parent = this.#session;
+    // If its definition has gone, so have the limits that it set.
+    const kind = this.kinds.find((each) => each.name === agent) ?? { ...EXPLORE, name: agent };
+    const delegation = {
+      parent,
+      stepId,
+      kind,
+      isolated,
+      label: name,
+      teammate: name,
+      model: modelNamed(model ?? kind.model),
+    };
+    return this.#run(delegation, prompt, parent.closed, head);
   }
 
   /** For a hook that needs to look at the workspace before it decides. */
@@ -115,9 +153,8 @@ export class Subagents {
     };
     const { content, isError } = await this.#run(delegation, prompt, signal);
     agentLog(workspace.directory, stepId).delete();
-    const text = typeof content === 'string' ? content : textOf(content);
-    if (isError) throw new UserError(text);
-    return text;
+    if (isError) throw new UserError(content);
+    return content;
   }
 
   /** One that is running, or else one read from its log. */
@@ -138,48 +175,110 @@ export class Subagents {
     });
   }
 
-  async stopAll(): Promise<void> {
-    await Promise.all([...this.running.values()].map((child) => child.stop()));
+  /** At any depth. */
+  async stop(stepId: string): Promise<void> {
+    const below = [...this.running.values()].map((child) => child.subagents.stop(stepId));
+    await Promise.all([this.#runs.get(stepId)?.(), ...below]);
   }
 
-  /** Never rejects. */
-  async #run(delegation: Delegation, prompt: string, signal: AbortSignal): Promise<ToolOutput> {
-    const { parent, stepId, kind, label } = delegation;
-    const log = agentLog(parent.workspace.directory, stepId);
-    const child = parent.child(log, delegation);
-    const stop = () => void child.stop();
-    const release = parent.log.hold();
-    this.running.set(stepId, child);
-    signal.addEventListener('abort', stop);
-    child.conversation.onRecord((record) => {
-      if (record.type === 'reply' || record.type === 'spent')
-        parent.conversation.note({ type: 'spent', usage: record.usage });
-    });
+  async stopAll(): Promise<void> {
+    await Promise.all([...this.#runs.values()].map((stop) => stop()));
+  }
+
+  /** Never rejects. A teammate's log goes on from `head`. */
+  async #run(
+    delegation: Delegation,
+    prompt: string,
+    signal: AbortSignal,
+    head?: number | null,
+  ): Promise<Answer> {
+    const { parent, stepId, kind, teammate } = delegation;
+    const stopper = new AbortController();
+    const stopped = AbortSignal.any([signal, stopper.signal]);
+    const ended = Promise.withResolvers<void>();
+    this.#runs.set(stepId, () => (stopper.abort(new UserError(t('Stopped.'))), ended.promise));
+    let child: Session | undefined;
+    let release: (() => void) | undefined;
+    const stop = () => void child?.stop();
+    stopped.addEventListener('abort', stop);
+    let output: Answer;
     try {
-      const inherited = kind.forks ? inheritance(parent) : [];
-      const agent = { name: kind.name, label, inheritedUpTo: inherited.at(-1)?.id };
-      log.fill([{ type: 'session', version: LOG_VERSION, created: Date.now(), agent }, ...inherited]);
-      signal.throwIfAborted();
-      await startTurn(child, {
-        text: [kind.initialPrompt, prompt].filter(Boolean).join('\n\n'),
-        attachments: [],
+      release = parent.log.hold();
+      const log = agentLog(parent.workspace.directory, stepId);
+      if (log.file.isEmpty && head)
+        throw new UserError(t('Its log was deleted with the session that started it.'));
+      if (log.file.isEmpty) await begin(log, delegation, stopped);
+      else if (head !== log.conversation.branch.head) rewindLog(log, head ?? null);
+      child = parent.child(log, delegation);
+      this.running.set(stepId, child);
+      child.conversation.onRecord((record) => {
+        if (record.type === 'reply' || record.type === 'spent')
+          parent.conversation.note({ type: 'spent', usage: record.usage });
       });
+      stopped.throwIfAborted();
+      const text = [kind.initialPrompt, prompt].filter(Boolean).join('\n\n');
+      const hasBegun = teammate !== undefined && log.conversation.branch.turn !== null;
+      // It has been briefed, and its start hooks have run.
+      if (hasBegun) child.settingsSeen = parent.workspace.settings.fingerprints;
+      await startTurn(child, hasBegun ? undefined : { text, attachments: [] });
       await child.idle();
-      return outcomeOf(child);
+      output = outcomeOf(child);
     } catch (error) {
-      return {
+      output = {
         content: `The subagent could not start: ${messageOf(error)}`,
         isError: true,
-        killed: signal.aborted,
+        killed: stopped.aborted,
       };
-    } finally {
-      signal.removeEventListener('abort', stop);
-      await child.close().catch((error: unknown) => parent.workspace.report(error));
-      this.running.delete(stepId);
-      release();
-      parent.changed();
     }
+    stopped.removeEventListener('abort', stop);
+    try {
+      await child?.close();
+      if (child && child.workspace !== parent.workspace) output.content += await leaveWorktree(child);
+    } catch (error) {
+      parent.workspace.report(error);
+    }
+    this.running.delete(stepId);
+    this.#runs.delete(stepId);
+    ended.resolve();
+    release?.();
+    parent.changed();
+    parent.team.dispatch();
+    return output;
   }
+}
+
+/** Starts its log, and its worktree if it is to have one. Within a worktree, it shares that one. */
+async function begin(log: SessionLog, delegation: Delegation, signal: AbortSignal): Promise<void> {
+  const { parent, kind, label, isolated } = delegation;
+  const inherited = kind.forks ? inheritance(parent) : [];
+  const made =
+    isolated && !parent.workspace.worktree ? await Worktree.create(parent, label, signal) : undefined;
+  const agent = { name: kind.name, label, inheritedUpTo: inherited.at(-1)?.id };
+  log.fill([{ type: 'session', version: LOG_VERSION, created: Date.now(), agent }, ...inherited]);
+  if (made) log.write((conversation) => conversation.note({ type: 'options', worktree: made.name }));
+}
+
+function rewindLog(log: SessionLog, head: number | null): void {
+  log.write((conversation) => {
+    conversation.note({ type: 'moved', head });
+    if (conversation.branch.turn === null) return;
+    const forModel = 'The work was interrupted or rewound here. Read files again before you rely on them.';
+    conversation.append({ type: 'notice', forModel });
+  });
+}
+
+/** Gives what its parent has to know. A teammate keeps its worktree for its next task. */
+async function leaveWorktree({ workspace, delegation }: Session): Promise<string> {
+  const { parent, teammate } = delegation!;
+  const worktree = workspace.worktree!;
+  const isRemoved =
+    teammate === undefined &&
+    (await worktree.removeIfMerged(parent).catch((error: unknown) => workspace.report(error)));
+  if (isRemoved) return '';
+  if (teammate === undefined || (await holdsUnmergedWork(worktree)))
+    parent.addNews({ type: 'notice', forUser: { level: 'info', text: worktree.keptText } });
+  await workspace.closeStore();
+  return `\n\nIts changes are in the worktree at ${workspace.roots[0]}, not in the workspace. Do not copy them: the user brings them back with /worktree merge ${worktree.name}`;
 }
 
 /** What the parent's model reads now, with its open calls answered. */
@@ -215,7 +314,7 @@ function inheritance({ conversation: { branch } }: Session): Entry[] {
   return entries.map((entry, index) => ({ ...entry, parent: entries[index - 1]?.id ?? null }));
 }
 
-function outcomeOf({ conversation, ending }: Session): ToolOutput {
+function outcomeOf({ conversation, ending }: Session): Answer {
   const { lastReply } = conversation.branch;
   const said = lastReply && !conversation.isInherited(lastReply) ? textOf(lastReply.content).trim() : '';
   const steps = conversation.checkpoints.length - 1;

@@ -99,9 +99,9 @@ export class Checkpointer {
 
   async retain({ number, files, name }: Checkpoint): Promise<void> {
     const from = files?.from ?? files?.position;
-    // A subagent's steps lie within its parent's, which is retained.
-    if (from === undefined || files?.importId || this.#session.delegation) return;
-    const { id: sessionId, workspace } = this.#session;
+    const { id: sessionId, workspace, delegation } = this.#session;
+    // A subagent's steps lie within its parent's, which is retained, and a worktree keeps all since its start.
+    if (from === undefined || files?.importId || delegation || workspace.worktree) return;
     if (!this.#holdsFiles) await this.holdFiles();
     await workspace.withStore((store) =>
       store.retain({ sessionId, number, from, named: name !== undefined }),
@@ -115,6 +115,7 @@ export class Checkpointer {
   /** Keeps pruning away from this session, and learns what it took before. */
   async holdFiles(): Promise<void> {
     const { id, workspace } = this.#session;
+    if (workspace.worktree) return;
     await workspace.withStore(async (store) => {
       this.#holdsFiles = true;
       await store.hold(id);
@@ -130,16 +131,19 @@ export class Checkpointer {
 
   isPruned({ number, files }: Checkpoint): boolean {
     const from = files?.from ?? files?.position;
-    return (
-      from !== undefined &&
-      !files?.importId &&
-      (this.#pruned.has(number) || from < this.#session.root.checkpointer.#oldestPosition)
-    );
+    if (from === undefined || files?.importId) return false;
+    const { root, workspace } = this.#session;
+    if (workspace.worktree) return !workspace.worktree.exists;
+    return this.#pruned.has(number) || from < root.checkpointer.#oldestPosition;
   }
 
   /** Why the checkpoint's files cannot be restored, if they cannot. */
   problemOf(checkpoint: Checkpoint): string | undefined {
-    if (this.isPruned(checkpoint)) return t('Its files were pruned from the history.');
+    if (this.isPruned(checkpoint)) {
+      return this.#session.workspace.worktree
+        ? t('Its worktree was removed.')
+        : t('Its files were pruned from the history.');
+    }
     return checkpoint.files?.position === undefined ? checkpoint.files?.problem : undefined;
   }
 

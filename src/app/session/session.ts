@@ -1,10 +1,12 @@
 // An open session: its log, the one piece of work that it may have in hand, and what the panel is told of both.
 import { t } from '@vscode/l10n';
 import { kindAllows, narrowerMode } from '../../agent/subagents.ts';
+import type { McpServers } from '../../customize/mcp/servers.ts';
 import type { Settings } from '../../customize/settings.ts';
 import { DEFAULT_MODEL } from '../../model/model.ts';
-import { createPolicy, type Policy } from '../../permissions/policy.ts';
+import type { Policy } from '../../permissions/policy.ts';
 import { UserError } from '../../platform/errors.ts';
+import { isInside } from '../../platform/paths.ts';
 import type { Draft, Notice } from '../../protocol/chat.ts';
 import type { Ask, Effort, PermissionMode, Reply } from '../../protocol/interaction.ts';
 import type { Activity, Progress, Status, Update } from '../../protocol/state.ts';
@@ -14,7 +16,10 @@ import type { LogRecord, NewEntry, Options } from '../../session/records.ts';
 import type { SessionLog } from '../../session/session-log.ts';
 import type { Ownership } from '../../store/api.ts';
 import { createToolbox } from '../../tools/index.ts';
+import { AgentServers } from '../agents/servers.ts';
 import { type Delegation, Subagents } from '../agents/subagents.ts';
+import { Team } from '../agents/team.ts';
+import { Worktree } from '../agents/worktree.ts';
 import { Review } from '../changes/review.ts';
 import { observeRecord } from '../customize/events.ts';
 import { SessionHooks } from '../customize/hooks.ts';
@@ -51,6 +56,9 @@ export class Session {
   readonly recovery = new Recovery(this);
   readonly hooks = new SessionHooks(this);
   readonly subagents = new Subagents(this);
+  /** Shared with its subagents. */
+  readonly team: Team;
+  readonly mcp: McpServers;
   readonly asks = new Asks(() => this.changed());
   readonly toolbox = createToolbox();
   /** Background commands and subagents that have not been accounted for yet. */
@@ -83,7 +91,10 @@ export class Session {
 
   constructor(workspace: Workspace, log: SessionLog, listener: SessionListener, delegation?: Delegation) {
     this.delegation = delegation;
-    this.workspace = workspace;
+    const { worktree } = log.conversation.options;
+    this.workspace = worktree === undefined ? workspace : new Worktree(workspace.home, worktree).workspace;
+    this.team = delegation?.parent.team ?? new Team(this);
+    this.mcp = delegation ? new AgentServers(this.workspace, delegation.parent.mcp) : workspace.mcp;
     this.log = log;
     this.conversation = log.conversation;
     this.#listener = listener;
@@ -130,16 +141,25 @@ export class Session {
   }
 
   get mode(): PermissionMode {
-    if (this.delegation)
-      return narrowerMode(this.delegation.parent.mode, this.delegation.kind.permissionMode);
+    if (this.delegation) {
+      const { parent, kind } = this.delegation;
+      return narrowerMode(parent.mode, this.isPlanning ? 'plan' : kind.permissionMode);
+    }
     const { preferences, settings, host } = this.workspace;
     const chosen = host.editor ? this.conversation.options.mode : this.#modeOfRun;
     const mode = chosen ?? (preferences.permissionMode || settings.defaultMode || 'default');
     return mode === 'bypassPermissions' && settings.bypassDisabled ? 'default' : mode;
   }
 
+  /** It is a teammate whose plan has not been approved yet. */
+  get isPlanning(): boolean {
+    return this.team.state?.members.get(this.delegation?.teammate ?? '')?.planning ?? false;
+  }
+
   get cwd(): string {
-    return this.conversation.branch.cwd ?? this.delegation?.parent.cwd ?? this.workspace.roots[0];
+    const { roots, worktree } = this.workspace;
+    const cwd = this.conversation.branch.cwd ?? this.delegation?.parent.cwd ?? roots[0];
+    return worktree && !isInside(roots[0], cwd) ? roots[0] : cwd;
   }
 
   get ownership(): Ownership {
@@ -161,9 +181,8 @@ export class Session {
 
   /** Gives the turn rules of its own, for a skill to add to. Gives the function that ends them. */
   beginTurn(): () => void {
-    const { settings, roots, directory } = this.workspace;
     const { parent, kind } = this.delegation ?? {};
-    this.#turn = { policy: createPolicy({ settings, roots, storeDirectory: directory }), addedRules: [] };
+    this.#turn = { policy: this.workspace.newPolicy(), addedRules: [] };
     this.hooks.stopReason = undefined;
     for (const rules of (parent && parent.#turn?.addedRules) ?? []) this.extendRules(rules);
     if (kind?.disallowedTools) this.extendRules({ deny: kind.disallowedTools });
@@ -230,7 +249,11 @@ export class Session {
   }
 
   async stopBackground(): Promise<void> {
-    await Promise.all([this.toolbox.stopBackground(), this.subagents.stopAll()]);
+    await Promise.all([
+      this.delegation ? undefined : this.team.pause(),
+      this.toolbox.stopBackground(),
+      this.subagents.stopAll(),
+    ]);
     await Promise.all(this.background);
   }
 
@@ -327,6 +350,7 @@ export class Session {
     await this.stopBackground();
     await endSession(this).catch((error: unknown) => this.workspace.report(error));
     await this.hooks.dispose();
+    if (this.delegation) await this.mcp.close();
     await this.checkpointer.settled();
     await this.log.flushed();
   }
@@ -338,11 +362,16 @@ export class Session {
       'mark' in record ? record.mark?.number : record.type === 'checkpoint' ? record.number : undefined;
     const checkpoint = conversation.find(record.type === 'reply' ? conversation.branch.turn : number);
     if (checkpoint) this.emit({ type: 'node', node: nodeOf(this, checkpoint) });
-    if (checkpoint && record.type === 'checkpoint' && (record.files?.changes ?? record.files?.outside)) {
+    if (
+      checkpoint &&
+      record.type === 'checkpoint' &&
+      (record.files?.changes ?? record.files?.outside ?? record.files?.until) !== undefined
+    ) {
       this.transcript.change(checkpoint.entry);
       this.root.review.refreshSoon();
     }
     observeRecord(this, record);
+    this.team.follow(this, record);
     this.changed();
   }
 }

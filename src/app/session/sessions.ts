@@ -8,6 +8,7 @@ import { listSessions, sessionIds } from '../../session/catalog.ts';
 import { SessionLog } from '../../session/session-log.ts';
 import { SessionBusyError } from '../../session/writer-lock.ts';
 import { agentLogsStartedBy } from '../agents/subagents.ts';
+import { Worktree } from '../agents/worktree.ts';
 import { startupStep, type Workspace } from '../workspace.ts';
 import { beginFork, forkLog, importLog, newLog } from './copies.ts';
 import { needsRepair, repair } from './repair.ts';
@@ -38,7 +39,13 @@ export class Sessions {
     this.workspace = workspace;
     this.#listener = listener;
     this.#sessionListener = {
-      changed: () => listener.changed(),
+      changed: () => {
+        // The teammate on show may have been woken.
+        const stepId = this.#agent?.delegation?.stepId;
+        const running = stepId === undefined ? undefined : this.#main.subagents.running.get(stepId);
+        if (stepId !== undefined && running && running !== this.#agent) this.showAgent(stepId);
+        listener.changed();
+      },
       reset: (session) => session === this.shown && listener.reset(),
       update: (session, update) => {
         if (session === this.shown) listener.update(update);
@@ -92,12 +99,40 @@ export class Sessions {
       }));
   }
 
-  create(): void {
-    this.#show(this.#add(newLog(this.workspace)));
+  /** A session in a worktree takes over the mode and the model of the one on show. */
+  create(worktree?: Worktree): Session {
+    const log = newLog(this.workspace);
+    const { conversation, mode } = this.#main;
+    if (worktree) {
+      log.write((created) => {
+        created.note({ type: 'options', ...conversation.options, title: undefined, worktree: worktree.name });
+        const text = t('This session works in {0}, a copy of your folder.', worktree.root);
+        created.append({ type: 'notice', forUser: { level: 'info', text } });
+      });
+    }
+    const session = this.#add(log);
+    if (worktree) session.configure({ mode });
+    this.#show(session);
+    return session;
+  }
+
+  /** Shows a session that works in the user's folder: the one on show, the one that made its worktree, or a new one. */
+  async leaveWorktree(id = this.#main.workspace.worktree?.sessionId ?? ''): Promise<Session> {
+    if (!this.#main.workspace.worktree) return this.#main;
+    if (this.#open.has(id) || (await sessionIds(this.workspace.directory)).includes(id)) await this.open(id);
+    else this.create();
+    return this.#main;
+  }
+
+  requireStill({ name, workspace }: Worktree): void {
+    const all = [...this.#open.values()].flatMap((session) => [session, ...session.subagents.descendants]);
+    if (all.some((each) => each.workspace === workspace && (each.isBusy || each.background.size > 0)))
+      throw new UserError(t('An agent is still working in the worktree {0}. Stop it, or wait for it.', name));
   }
 
   async open(id: string): Promise<void> {
-    this.#show(this.#open.get(id) ?? (await this.#load(await this.#read(id))));
+    const log = this.#open.get(id)?.log ?? (await this.#read(id));
+    this.#show(this.#open.get(id) ?? (await this.#load(log)));
   }
 
   async fork(point: Point): Promise<void> {
@@ -123,6 +158,7 @@ export class Sessions {
     if (session) this.#close(session);
     await Promise.all(this.#closing);
     log.delete();
+    await this.#tidyWorktrees(log);
     for (const agentLog of agentLogsStartedBy(this.workspace.directory, log.conversation)) agentLog.delete();
     if (this.workspace.preferences['checkpoints.enabled'])
       await this.workspace.withStore((store) => store.forget(id));
@@ -150,6 +186,22 @@ export class Sessions {
     await Promise.all(this.#closing);
   }
 
+  /** Those of a deleted session, unless they hold work. */
+  async #tidyWorktrees({ conversation }: SessionLog): Promise<void> {
+    const agents = agentLogsStartedBy(this.workspace.directory, conversation);
+    const names = [conversation, ...agents.map((log) => log.conversation)].map(
+      ({ options }) => options.worktree,
+    );
+    for (const worktree of Worktree.all(this.workspace).filter(({ name }) => names.includes(name))) {
+      try {
+        this.requireStill(worktree);
+        await worktree.removeIfMerged(this.#main);
+      } catch (error) {
+        this.workspace.report(error);
+      }
+    }
+  }
+
   async #read(id: string): Promise<SessionLog> {
     const { directory } = this.workspace;
     if (!(await sessionIds(directory)).includes(id)) {
@@ -157,7 +209,7 @@ export class Sessions {
         t('There is no session {0} in this workspace. Pick one from the list of sessions.', id),
       );
     }
-    return startupStep(t('the session log'), () => new SessionLog(directory, id));
+    return startupStep(t('the session log'), () => SessionLog.open(directory, id));
   }
 
   #add(log: SessionLog): Session {

@@ -4,7 +4,7 @@ import { t } from '@vscode/l10n';
 import { DeniedError } from '../../agent/calls.ts';
 import { untilAborted } from '../../platform/abort.ts';
 import { messageOf } from '../../platform/errors.ts';
-import { displayPath } from '../../platform/paths.ts';
+import { displayPath, isInside } from '../../platform/paths.ts';
 import type { AgentRef } from '../../protocol/chat.ts';
 import type { Files } from '../../session/records.ts';
 import type { Capture, FileState, StepRef, StepScope } from '../../store/api.ts';
@@ -16,7 +16,7 @@ import type { Session } from './session.ts';
 
 export class Step {
   readonly #session: Session;
-  readonly #toolUseId: string;
+  readonly toolUseId: string;
   readonly #ref: StepRef;
   #opening?: Capture;
   readonly #closings: Promise<Capture>[] = [];
@@ -33,7 +33,7 @@ export class Step {
     this.#onDelegate = onDelegate;
     const below = session.delegation ? `${session.delegation.stepId}/` : '';
     this.#session = session;
-    this.#toolUseId = toolUseId;
+    this.toolUseId = toolUseId;
     this.#ref = { sessionId: session.root.id, stepId: below + randomUUID() };
   }
 
@@ -91,7 +91,7 @@ export class Step {
     conversation.append({
       type: 'result',
       mark,
-      toolUseId: this.#toolUseId,
+      toolUseId: this.toolUseId,
       tool,
       label,
       status: 'done',
@@ -107,6 +107,10 @@ export class Step {
     const { workspace, checkpointer } = this.#session;
     const shareScan = checkpointer.justScanned;
     checkpointer.timePasses();
+    const isInUsersFolder = (path: string) =>
+      workspace.home.roots.some((root) => isInside(root, path) && !isInside(workspace.roots[0], path));
+    if (workspace.worktree && Array.isArray(writes) && writes.some(isInUsersFolder))
+      throw new DeniedError(`You work in a worktree. Change the file below ${workspace.roots[0]} instead.`);
     if (Array.isArray(writes)) this.#unlock = await workspace.fileLocks.take(writes);
     if (writes === 'nothing' || !workspace.preferences['checkpoints.enabled']) return;
 
@@ -201,7 +205,7 @@ export class Step {
   }
 
   #noteBegun(from: number): void {
-    const work = { kind: 'call', toolUseId: this.#toolUseId } as const;
+    const work = { kind: 'call', toolUseId: this.toolUseId } as const;
     this.#session.log.write((conversation) =>
       conversation.note({ type: 'begun', stepId: this.#ref.stepId, from, work }),
     );

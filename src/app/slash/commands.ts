@@ -7,6 +7,7 @@ import { UserError } from '../../platform/errors.ts';
 import { withRealParent } from '../../platform/paths.ts';
 import type { Draft } from '../../protocol/chat.ts';
 import { PermissionMode } from '../../protocol/interaction.ts';
+import { teamCommand, worktreeCommand } from '../agents/commands.ts';
 import { openDiff } from '../changes/diffs.ts';
 import { compactWithHooks, configureWithHooks } from '../customize/lifecycle.ts';
 import { mcpCommand } from '../customize/mcp.ts';
@@ -22,7 +23,7 @@ import type { Workspace } from '../workspace.ts';
 import { serverCommand, serverCommands, skillCommands } from './custom.ts';
 import { checkpointsReport, contextReport, costReport, permissionsReport, table } from './reports.ts';
 
-interface Invocation {
+export interface Invocation {
   session: Session;
   sessions: Sessions;
   args: string;
@@ -78,8 +79,11 @@ function ownCommands(): SlashCommand[] {
       await takeCheckpoint(session, args);
       return t('Checkpoint {0} was taken.', session.conversation.branch.checkpoint ?? '');
     }),
-    command('clear', '', t('Start a new session; this one stays in the list'), ({ sessions }) =>
-      sessions.create(),
+    command(
+      'clear',
+      '',
+      t('Start a new session; this one stays in the list'),
+      ({ sessions }) => void sessions.create(),
     ),
     command('resume', '', t('Open an earlier session'), ({ session }) =>
       session.emit({ type: 'show', view: 'sessions' }),
@@ -112,6 +116,18 @@ function ownCommands(): SlashCommand[] {
       },
     ),
     command(
+      'team',
+      t('[name [task] | off]'),
+      t('Coordinate a team of agents, show it, or end it'),
+      teamCommand,
+    ),
+    command(
+      'worktree',
+      t('[task | merge | leave | list | remove]'),
+      t('Work in a separate git worktree, and bring changes back'),
+      worktreeCommand,
+    ),
+    command(
       'mcp',
       t('[reconnect | login | logout <server>]'),
       t('Show the MCP servers'),
@@ -121,7 +137,7 @@ function ownCommands(): SlashCommand[] {
       'memory',
       t('[text]'),
       t("Open the project's instructions, or add a line to them"),
-      ({ session, args }) => memoryCommand(session.workspace, args),
+      ({ session, args }) => memoryCommand(session.workspace.home, args),
     ),
     command('help', '', t('List these commands'), ({ session }) =>
       table(

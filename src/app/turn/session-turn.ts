@@ -4,7 +4,8 @@ import { runCalls } from '../../agent/calls.ts';
 import { type Prefix, textOf } from '../../agent/context.ts';
 import { runTurn, type Turn } from '../../agent/loop.ts';
 import { ModelError, type ModelReply } from '../../model/model.ts';
-import { messageOf } from '../../platform/errors.ts';
+import { untilAborted } from '../../platform/abort.ts';
+import { messageOf, UserError } from '../../platform/errors.ts';
 import type { Notice } from '../../protocol/chat.ts';
 import type { Conversation } from '../../session/conversation.ts';
 import type { RecordOf } from '../../session/records.ts';
@@ -19,6 +20,7 @@ import { TurnScope } from './scope.ts';
 import { brief, type Briefing, briefOnFiles, loadBriefing } from './setup.ts';
 import { nameSession } from './title.ts';
 import { TurnTools } from './tools.ts';
+import { wake } from './turn.ts';
 
 /** A person is waiting, so a slow MCP server is left to connect later. A script would rather have its tools. */
 const SERVER_PATIENCE_MS = { editor: 1500, script: 15_000 };
@@ -55,7 +57,15 @@ export class SessionTurn implements Turn {
     onAccepted: () => void,
   ): Promise<void> {
     const { workspace } = session;
-    if (!session.delegation) {
+    if (workspace.worktree?.exists === false)
+      throw new UserError(t("This session's worktree was removed. Start a new session to go on."));
+    if (session.delegation) {
+      await repair(session);
+      const servers =
+        session.delegation.kind.mcpServers?.filter((server) => typeof server !== 'string') ?? [];
+      session.mcp.configure(servers);
+      if (servers.length > 0) await untilAborted(session.mcp.settled(SERVER_PATIENCE_MS.script), signal);
+    } else {
       await workspace.reloadSettings();
       await workspace.model();
       await offerProjectSettings(session, signal);
@@ -73,6 +83,7 @@ export class SessionTurn implements Turn {
       await startSessionOnce(scope);
       if (message) await turn.#addPrompt(message);
       onAccepted();
+      if (!session.delegation && !signal.aborted) session.team.resume();
       await turn.#runToEnd();
     } finally {
       scope.end();
@@ -110,8 +121,10 @@ export class SessionTurn implements Turn {
         session.tellUser({ level: 'warning', text: messageOf(error) });
         session.compose(draft);
       });
+      if (!session.delegation && !this.signal.aborted) session.team.resume();
     }
     brief(session, this.#briefing);
+    session.team.deliver(session);
     return this.conversation.branch.awaitsReply;
   }
 
@@ -146,14 +159,18 @@ export class SessionTurn implements Turn {
   }
 
   async hasMore(): Promise<boolean> {
-    const { queue, hooks, delegation, conversation } = this.#session;
-    if (queue.length > 0) return true;
+    const { queue, hooks, delegation, conversation, team } = this.#session;
+    if (queue.length > 0 || team.hasMail(this.#session)) return true;
     const details = {
       stop_hook_active: this.#stopHookActive,
       last_assistant_message: textOf(conversation.branch.lastReply?.content ?? []),
       agent_type: delegation?.kind.name,
     };
-    const { blocked } = await hooks.run(delegation ? 'SubagentStop' : 'Stop', details, this.signal);
+    let { blocked } = await hooks.run(delegation ? 'SubagentStop' : 'Stop', details, this.signal);
+    if (blocked === undefined && delegation?.teammate) {
+      const names = { teammate_name: delegation.teammate, team_name: team.state?.name };
+      ({ blocked } = await hooks.run('TeammateIdle', { ...details, ...names }, this.signal));
+    }
     if (blocked === undefined) return false;
     this.#stopHookActive = true;
     conversation.append({ type: 'notice', forModel: `A hook asks you to go on:\n${blocked}` });
@@ -202,6 +219,7 @@ export class SessionTurn implements Turn {
     }
     if (ending.kind === 'stopped' || failure !== undefined) session.returnQueue();
     if (this.#replies > 0 && !session.delegation) nameSession(session);
+    if (session.team.hasMail(session)) wake(session);
   }
 
   #fail(error: unknown): void {
@@ -211,7 +229,9 @@ export class SessionTurn implements Turn {
     const notice: Notice = { level: 'error', text: messageOf(error) };
     const [prompt] = this.#prompts;
     const neverArrived = (kind === 'authentication' || kind === 'unreachable') && this.#replies === 0;
-    const hasComposer = session.workspace.host.editor && !session.delegation;
+    // Taking the prompt back would take the team's events since then with it.
+    const hasComposer =
+      session.workspace.host.editor && !session.delegation && !session.team.state?.members.size;
     if (!neverArrived || !hasComposer || prompt?.mark.number !== this.conversation.branch.checkpoint) {
       return session.tellUser({
         ...notice,

@@ -3,6 +3,7 @@ import type { ToolUnion } from '@anthropic-ai/sdk/resources/messages';
 import { t } from '@vscode/l10n';
 import { modeNotice } from '../../agent/prompt/modes.ts';
 import { buildSystemPrompt, describeInstructions } from '../../agent/prompt/system.ts';
+import { COORDINATOR_PROMPT, TEAMMATE_PROMPT } from '../../agent/prompt/team.ts';
 import { type InstructionFile, instructionsFor, loadInstructions } from '../../customize/instructions.ts';
 import { contentHash } from '../../platform/hash.ts';
 import type { NewEntry, Told } from '../../session/records.ts';
@@ -11,6 +12,8 @@ import { toolDefinition, WEB_SEARCH } from '../../tools/index.ts';
 import { mcpNotice } from '../../tools/mcp.ts';
 import { describeSkills } from '../../tools/skill.ts';
 import type { Tool } from '../../tools/tool.ts';
+import { describeTeam, SEND_MESSAGE } from '../agents/team-tools.ts';
+import { nameInTeam } from '../agents/team.ts';
 import type { Session } from '../session/session.ts';
 import { startupStep } from '../workspace.ts';
 
@@ -40,7 +43,7 @@ export function loadBriefing(session: Session, offered: readonly Tool[]): Promis
   const { workspace, delegation, conversation } = session;
   const { roots, settings, preferences } = workspace;
   return startupStep(t('the system prompt'), async () => {
-    const { files, problems } = await loadInstructions({ root: roots[0], settings });
+    const { files, problems } = await loadInstructions({ root: workspace.home.roots[0], settings });
     workspace.setInstructionProblems(problems);
     if (delegation?.kind.forks && conversation.branch.setup)
       return { setup: conversation.branch.setup, instructions: files };
@@ -48,6 +51,7 @@ export function loadBriefing(session: Session, offered: readonly Tool[]): Promis
       override: delegation?.kind.prompt ? undefined : preferences['systemPrompt.override'],
       agent: delegation?.kind.prompt,
       custom: preferences['systemPrompt.custom'],
+      role: nameInTeam(session) && (delegation ? TEAMMATE_PROMPT : COORDINATOR_PROMPT),
       append: preferences['systemPrompt.append'],
       roots,
       date: today(),
@@ -61,6 +65,11 @@ export function loadBriefing(session: Session, offered: readonly Tool[]): Promis
     const told = { date: today(), instructions: hashes(files), lists };
     return { setup: { type: 'setup', system, tools, roots: [...roots], told }, instructions: files };
   });
+}
+
+function describeWorktree({ workspace: { worktree, roots, home } }: Session): string {
+  if (!worktree) return '';
+  return `You work in a git worktree at ${roots[0]}, a copy of ${home.roots[0]} without the files that git ignores. Use the copy for every path, and change nothing in the original. The user brings your changes back, so there is no need to commit.`;
 }
 
 function toolNames(setup: Setup | undefined): string[] {
@@ -87,12 +96,17 @@ export function brief(session: Session, { setup, instructions }: Briefing): void
   // No notice can make up for these, so they are worth the earlier thinking.
   const mustChange = differs((each) => [
     each.roots,
-    ...[WEB_SEARCH.name, 'CallMcpTool'].map((name) => toolNames(each).includes(name)),
+    ...[WEB_SEARCH.name, 'CallMcpTool', SEND_MESSAGE].map((name) => toolNames(each).includes(name)),
   ]);
   if (mustChange || (!hasThinking && differs(({ system, tools }) => [system, tools])))
     conversation.append(setup);
 
-  const lists = { ...listsOf(session), mcp: mcpNotice(session.workspace.mcp, toolNames(branch.setup)) };
+  const lists = {
+    ...listsOf(session),
+    mcp: mcpNotice(session.mcp, toolNames(branch.setup)),
+    team: describeTeam(session),
+    worktree: describeWorktree(session),
+  };
   for (const [name, text] of Object.entries(lists)) {
     if (text === '' || branch.told.lists?.[name] === contentHash(text)) continue;
     conversation.append({ type: 'notice', forModel: text, told: { lists: { [name]: contentHash(text) } } });
@@ -102,10 +116,13 @@ export function brief(session: Session, { setup, instructions }: Briefing): void
     conversation.append({ type: 'notice', forModel: `Today is ${today()}.`, told: { date: today() } });
   }
   if (session.mode !== (told.mode ?? 'default')) {
-    const isPlanning = session.delegation && session.mode === 'plan';
-    const forModel = isPlanning
-      ? 'Plan mode is on: change nothing, and report what you find.'
-      : modeNotice(session.mode);
+    const next = session.isPlanning
+      ? 'send your plan for approval with ExitPlanMode'
+      : 'report what you find';
+    const forModel =
+      session.delegation && session.mode === 'plan'
+        ? `Plan mode is on: change nothing, and ${next}.`
+        : modeNotice(session.mode);
     conversation.append({ type: 'notice', forModel, told: { mode: session.mode } });
   }
   tellInstructions(

@@ -28,7 +28,8 @@ export async function sendMessage(session: Session, message: Message): Promise<v
 export function wake(session: Session): void {
   session.whenIdle(async () => {
     const isWanted = session.ending?.kind === 'finished' && !session.preview && !session.delegation;
-    if (isWanted && session.conversation.branch.awaitsReply) await startTurn(session);
+    if (isWanted && (session.conversation.branch.awaitsReply || session.team.hasMail(session)))
+      await startTurn(session);
   });
 }
 

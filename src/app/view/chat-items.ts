@@ -6,6 +6,7 @@ import type { AgentRef, ChatItem } from '../../protocol/chat.ts';
 import type { Conversation } from '../../session/conversation.ts';
 import type { Entry, RecordOf } from '../../session/records.ts';
 import { clipMiddle } from '../../text/clip.ts';
+import { messageLine } from '../agents/team.ts';
 
 export const MAX_CARD_OUTPUT = 6000;
 
@@ -61,6 +62,13 @@ export function itemsOf(entry: Entry, conversation: Conversation): ChatItem[] {
         (action === 'undoRewind' && entry.id < (conversation.lastRewind?.entry.id ?? 0)) ||
         (action === 'retry' && entry.id < (conversation.branch.lastReply?.id ?? 0));
       return [{ kind: 'notice', id, ...notice, action: isStale ? undefined : action }];
+    }
+    case 'team': {
+      // The coordinator's own messages show as its calls.
+      const { event, call } = entry;
+      return event.kind === 'message' && !call
+        ? [{ kind: 'notice', id, level: 'info', text: messageLine(event) }]
+        : [];
     }
     case 'summary':
       return [{ kind: 'summary', id, title: t('Summary of what came after'), text: entry.text }];

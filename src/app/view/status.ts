@@ -2,9 +2,10 @@ import { t } from '@vscode/l10n';
 import { contextTokens } from '../../agent/context.ts';
 import { DEFAULT_MODEL } from '../../model/model.ts';
 import type { Notice } from '../../protocol/chat.ts';
-import { PermissionMode } from '../../protocol/interaction.ts';
+import { PermissionMode, type Todo } from '../../protocol/interaction.ts';
 import type { PanelState, Status } from '../../protocol/state.ts';
 import { NO_USAGE } from '../../protocol/usage.ts';
+import type { Task } from '../../session/team.ts';
 import type { Delegation } from '../agents/subagents.ts';
 import { NOTHING_TO_REVIEW } from '../changes/review.ts';
 import type { Session } from '../session/session.ts';
@@ -61,7 +62,7 @@ export function statusOf({ shown: session, main, others, workspace }: Sessions):
   return {
     needs: workspace.hasModel ? null : 'apiKey',
     demo: workspace.host.demoModel !== undefined,
-    notices: [...workspace.notices, ...damageNotices(session)],
+    notices: [...workspace.notices, ...placeNotices(session), ...damageNotices(session)],
     sessionId: main.id,
     title: main.title,
     activity: session.activity,
@@ -74,7 +75,7 @@ export function statusOf({ shown: session, main, others, workspace }: Sessions):
     ),
     viewing: session.delegation ? agentView(session.delegation) : null,
     queue: session.queue.map(({ id, draft }) => ({ id, text: draft.text })),
-    todos: branch.todos,
+    todos: session.team.state ? [...session.team.state.tasks.values()].map(todoOf) : branch.todos,
     mode: session.mode,
     modes: PermissionMode.options.filter(
       (mode) => mode !== 'bypassPermissions' || !workspace.settings.bypassDisabled,
@@ -94,6 +95,19 @@ export function statusOf({ shown: session, main, others, workspace }: Sessions):
 
 function agentView({ stepId, kind, label }: Delegation) {
   return { id: stepId, name: kind.name, label };
+}
+
+function todoOf({ subject, owner, status }: Task): Todo {
+  const content = owner ? `${subject} (${owner})` : subject;
+  return { content, activeForm: content, status };
+}
+
+function placeNotices({ team, workspace: { worktree }, delegation }: Session): Notice[] {
+  const texts = [
+    team.state && t('Team {0}. /team off ends it.', team.state.name),
+    worktree && t('In the worktree {0}. /worktree merge brings its changes back.', worktree.name),
+  ];
+  return delegation ? [] : texts.flatMap((text) => (text ? [{ level: 'info', text }] : []));
 }
 
 function damageNotices({ log: { file } }: Session): Notice[] {

@@ -34,6 +34,7 @@ import {
   type Proposal,
   type Subject,
 } from './decide.ts';
+import { decideIncoming } from './incoming.ts';
 
 const NEW_FOLDER_MODE = 0o755;
 
@@ -80,8 +81,8 @@ export async function survey(parts: Parts, request: RestoreRequest): Promise<Sur
   // An ignored file is saved now only if there is a version to bring back over it.
   const restorable = (file: string) => {
     if (imported) return imported.rows.get(file)?.some((row) => isSaved(row.state));
-    if (scope.kind === 'content' || isSaved(journal.stateAt(file, from))) return true;
-    return journal.rows(file, from).some((row) => isSaved(row.state));
+    if (scope.kind === 'incoming') return true;
+    return scope.kind === 'content' || journal.rows(file, from).some((row) => isSaved(row.state));
   };
   const looked = request.asRecorded
     ? []
@@ -103,6 +104,7 @@ async function candidates(parts: Parts, request: RestoreRequest, within?: string
   const { journal } = parts;
   const { scope, target, own, unsaved = [] } = request;
   if (scope.kind === 'content') return [scope.path];
+  if (scope.kind === 'incoming') return [...scope.files.keys()];
   if (!request.asRecorded) await catchUp(parts, request);
   const touched = journal.between(target.position, journal.tip, within);
   if (scope.kind === 'exact') return [...touched.keys()];
@@ -192,6 +194,7 @@ async function decide(subject: Subject, imported: Import | undefined): Promise<D
   const { scope } = request;
   if (imported) return decideImported(subject, imported.rows.get(path) ?? []);
   if (scope.kind === 'own') return decideOwn(subject);
+  if (scope.kind === 'incoming') return decideIncoming(subject, scope);
   if (scope.kind !== 'content') return decideExact(subject);
   if (present.type === 'uncovered') return { leftAlone: present.reason };
   const hash = present.type === 'absent' ? contentHash('') : hashOf(present);
