@@ -53,12 +53,12 @@ const notTaken = () => t('Mulligan was interrupted before this checkpoint was ta
 
 /** The files as they are now, with what the store can still credit to the step. */
 async function filesNow(
-  { workspace, id }: Session,
+  { workspace, root }: Session,
   step?: { stepId?: string; from: number },
 ): Promise<Files> {
   const files = { ...filesOf(await workspace.scan(), true), foundOthers: true };
   if (step?.stepId === undefined) return files;
-  const own = { sessions: [{ id }], stepIds: [step.stepId] };
+  const own = { sessions: [{ id: root.id }], stepIds: [step.stepId] };
   const changes = await workspace.withStore((store) =>
     store.changes({ from: step.from, to: files.position ?? 'now', own }),
   );
@@ -126,7 +126,8 @@ async function settleRestore(
   { stepId, from }: RecordOf<'begun'>,
   rewind: Parameters<typeof completeRewind>[1],
 ) {
-  const { workspace, conversation, id } = session;
+  const { workspace, conversation } = session;
+  const { id } = session.root;
   const { recovered, now, changes } = await workspace.withStore(async (store) => {
     const [all, current] = await Promise.all([store.takeRecovered(id), store.current()]);
     const own = { sessions: [{ id }], stepIds: [stepId] };
