@@ -91,11 +91,6 @@ async function rewindTo(node, mode = 'Rewind code only') {
   await pick(mode);
 }
 
-async function goToLine(line) {
-  await page.keyboard.press('Control+G');
-  await page.keyboard.type(`${line}\n`);
-}
-
 test('there is nothing to rewind in a new session', async () => {
   await editor.runCommand('Mulligan: Rewind…');
   await notified('no checkpoints yet');
@@ -164,7 +159,7 @@ test('unreviewed hunks are marked in the editor, and each can be kept or undone'
   await page.locator('.monaco-hover', { hasText: 'line 2' }).waitFor();
   await editor.screenshot('editor-review-marks');
 
-  await goToLine(2);
+  await shown('second').click();
   await editor.runCommand('Mulligan: Keep the Change at the Cursor');
   await expect.poll(() => lens('Keep').count()).toBe(2);
   await page.locator('.codelens-decoration').first().locator('a', { hasText: 'Undo' }).click();
@@ -173,15 +168,14 @@ test('unreviewed hunks are marked in the editor, and each can be kept or undone'
 });
 
 test('a line names its step and prompt, and leads to the timeline', async () => {
-  await goToLine(18);
+  await shown('eighteenth').click();
   await editor.runCommand('Mulligan: Show Which Step Wrote This Line');
   await editor.quickInput.getByPlaceholder('For the prompt: Change the list').waitFor();
   await editor.screenshot('editor-blame');
   await pick('Show in Timeline');
   await panel.getByRole('tab', { name: 'Timeline', selected: true }).waitFor();
 
-  await page.locator('.editor-instance .view-lines').click();
-  await goToLine(1);
+  await shown(/^line\s1$/).click();
   await editor.runCommand('Mulligan: Show Which Step Wrote This Line');
   await notified('Line 1 is older');
 });
@@ -266,7 +260,7 @@ test('with no panel, the palette takes a checkpoint, rewinds and undoes, and Sou
   await editor.runCommand('Mulligan: New Session');
   await turn('Remove it', call('Bash', { command: 'rm typing.txt' }));
   await page.getByRole('tab', { name: /^Source Control/ }).click();
-  await page.reload();
+  await Promise.all([page.waitForEvent('load'), editor.runCommand('Developer: Reload Window')]);
   await editor.ready();
   const deleted = page.locator('.scm-view .monaco-list-row', { hasText: 'typing.txt' });
   await deleted.waitFor();
@@ -280,7 +274,12 @@ test('with no panel, the palette takes a checkpoint, rewinds and undoes, and Sou
   await editor.screenshot('editor-rewind-pick');
   await pick('rm typing.txt');
   await pick('Rewind code and conversation');
-  await dialog().getByText('typing.txt: create').waitFor();
+  for (const outcome of ['No file changes', 'typing.txt: create']) {
+    await press('Review Files…');
+    await pick('typing.txt');
+    await editor.quickInput.getByRole('button', { name: 'OK' }).click();
+    await dialog().getByText(outcome).waitFor();
+  }
   await editor.screenshot('editor-rewind-dialog');
   await press('Apply');
   await notified('Rewound to');
@@ -296,6 +295,7 @@ test('with no panel, the palette takes a checkpoint, rewinds and undoes, and Sou
 });
 
 test("a project's storage can be inspected, verified, pruned and cleared", async () => {
+  const before = disk('both.txt');
   await editor.runCommand('Mulligan: Show Checkpoint Storage');
   await editor.quickInput.getByText(/checkpoints: [1-9]/).waitFor();
   await editor.screenshot('editor-storage');
@@ -314,7 +314,7 @@ test("a project's storage can be inspected, verified, pruned and cleared", async
   await editor.runCommand('Mulligan: Show Checkpoint Storage');
   await editor.quickInput.getByText('checkpoints: 0').waitFor();
   await page.keyboard.press('Escape');
-  expect(disk('both.txt')).toBe('user\n');
+  expect(disk('both.txt')).toBe(before);
 });
 
 test('the history of a folder that has moved is offered, and used only when accepted', async () => {

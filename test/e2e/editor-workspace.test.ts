@@ -130,6 +130,6 @@ test('the walkthrough opens', async () => {
   await editor.quickInput.getByText('Get Started with Mulligan').click();
   await page.getByRole('heading', { name: 'Rewind to any step' }).click();
   await page.getByRole('button', { name: 'Show Timeline' }).waitFor();
-  await editor.webview(0).locator('svg').waitFor();
+  await editor.webview(-1).locator('svg[viewBox="0 0 480 300"]').waitFor();
   await editor.screenshot('editor-walkthrough');
 });

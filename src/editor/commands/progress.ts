@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 
 /** Shows in the status bar while the work lasts. */
 export function withProgress<T>(title: string, work: () => Promise<T>): Thenable<T> {
-  return vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title }, work);
+  return vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title }, () => work());
 }
 
 /** Shows a notification with Cancel. Resolves to nothing if the work fails because it was cancelled. */
