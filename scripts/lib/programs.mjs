@@ -67,7 +67,7 @@ export async function ensureCodeServer() {
 /** A Node that has node:sqlite and runs TypeScript: code-server's, which its extension host runs on, or else this one. */
 export async function ensureNode(codeServer) {
   if (codeServer) return join(codeServer, 'bin/node');
-  if (process.features.typescript && process.getBuiltinModule('node:sqlite')) return process.execPath;
+  if (process.features.typescript) return process.execPath;
   const fetched = await ensureCodeServer();
   if (fetched) return join(fetched, 'bin/node');
   throw new ScriptError(
