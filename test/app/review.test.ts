@@ -1,3 +1,5 @@
+import { execSync } from 'node:child_process';
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { clearStore } from '../../src/store/housekeeping.ts';
 import { eventually, openWindow, project } from '../support/app.ts';
@@ -135,6 +137,27 @@ test('rewinds move the bar, and put nothing on it that the user has seen or made
   await w.goTo(1, 'both', { exact: true });
   expect(p.read('mine.txt')).toBe('mine\n');
   expect(await w.changedFiles({ kind: 'unreviewed' })).toEqual([]);
+});
+
+test('step by step, the bar comes to what a fresh start works out', async () => {
+  const p = await project({ 'a.txt': LINES });
+  const w = await openWindow(p);
+  const change = fc.record({
+    by: fc.constantFrom('agent', 'agent', 'user'),
+    line: fc.integer({ min: 1, max: 30 }),
+    how: fc.constantFrom('s/$/!/', 'p', 'd'),
+  });
+  for (const [index, { by, line, how }] of fc.sample(change, { seed: 3, numRuns: 12 }).entries()) {
+    const command = `sed -i '${line}${how}' a.txt; echo ${index} >> ${by}.txt`;
+    if (by === 'agent') await w.turn('task', bash(command));
+    else execSync(command, { cwd: p.root });
+    await w.changedFiles({ kind: 'unreviewed' });
+  }
+  const view = async (window) => [await window.patch({ kind: 'unreviewed' }), window.panel.status.unreviewed];
+  const stepwise = await view(w);
+  expect(stepwise[1].files.map(({ name }) => name)).toEqual(['a.txt', 'agent.txt']);
+  await w.app.close();
+  expect(await view(await openWindow(p))).toEqual(stepwise);
 });
 
 test('clearing the store empties the bar, which then goes on', async () => {

@@ -6,6 +6,7 @@ import path from 'node:path';
 import { build } from '../../esbuild.mjs';
 import { createApp } from '../../src/app/app.ts';
 import { pruneStore, verifyStore } from '../../src/store/housekeeping.ts';
+import { openStore } from '../../src/store/open.ts';
 import { homeVariables } from '../support/home.ts';
 import { writeLongSession } from '../support/long-session.ts';
 import { printTable } from './support/table.ts';
@@ -81,13 +82,17 @@ async function measure(scale: number): Promise<Map<string, number>> {
   await time('File history', () => app.fileHistory(file));
   await time('Blame', () => app.blame(file, 0));
   await time('Review bar, at first', () => requests.changedFiles({ kind: 'unreviewed' }), { runs: 1 });
-  const change = async () => {
+  const store = await openStore({ directory: storage, roots: [root] });
+  const agentEdit = async () => {
+    const step = { sessionId: id, stepId: crypto.randomUUID() };
+    await store.beginStep(step, { kind: 'files', paths: [file] });
     fs.appendFileSync(file, '// more\n');
-    await requests.takeCheckpoint({});
+    await store.endStep(step, { time: Date.now() });
   };
-  await time('Review bar, after one change', () => requests.changedFiles({ kind: 'unreviewed' }), {
-    prepare: change,
+  await time('Review bar, after one more step', () => requests.changedFiles({ kind: 'unreviewed' }), {
+    prepare: agentEdit,
   });
+  await store.close();
   await time('Unreviewed hunks of a file', () => app.unreviewedHunks(file));
   const exported = path.join(scratch, `${scale}.mulligan`);
   await time('Export', () => app.exportSession(exported).then(() => fs.statSync(exported).size), { runs: 3 });

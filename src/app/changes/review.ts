@@ -12,7 +12,7 @@ import type { Session } from '../session/session.ts';
 import { changedFile } from '../view/authors.ts';
 import { type Change, firstKept } from './diffs.ts';
 import { type FileHunks, presentBytes } from './hunks.ts';
-import { type Marks, unreviewedChanges, unreviewedHunks } from './unreviewed.ts';
+import { extended, type Marks, type Unreviewed, unreviewedChanges, unreviewedHunks } from './unreviewed.ts';
 
 const FILES_SHOWN = 100;
 const REFRESH_DELAY_MS = 150;
@@ -25,7 +25,7 @@ export class Review {
   status = NOTHING_TO_REVIEW;
   readonly #session: Session;
   /** From the reviewed state to the present one. */
-  readonly #files = new Map<string, Change>();
+  readonly #files = new Map<string, Unreviewed>();
   /** The mark that each of them was worked out from. */
   readonly #markedAt = new Map<string, number>();
   /** The journal position that `#files` is true for, so that a refresh costs only what changed since. */
@@ -174,11 +174,11 @@ export class Review {
       );
       // The store has been cleared.
       if (oldest > (this.#start ?? Infinity)) [this.#start, this.#upTo] = [oldest, undefined];
-      const paths = await this.#stalePaths(to, also);
+      const paths = await this.#catchUp(to, also);
       const marks = this.#marks(paths);
       if (!marks) return;
-      if (paths?.length === 0) return void (this.#upTo = to);
-      const changes = await unreviewedChanges(this.#session, marks);
+      if (paths?.length === 0 && to === this.#upTo) return;
+      const changes = paths?.length === 0 ? [] : await unreviewedChanges(this.#session, marks);
       for (const path of paths ?? [...this.#files.keys()]) this.#files.delete(path);
       for (const change of changes) {
         this.#files.set(change.path, change);
@@ -190,16 +190,23 @@ export class Review {
     return (this.#refreshed = this.#refreshed.then(refresh, refresh));
   }
 
-  /** Nothing if all must be worked out afresh. */
-  async #stalePaths(to: number, also: readonly string[]): Promise<string[] | undefined> {
+  /** Takes in the simple changes up to `to`. Gives the files to work out afresh, or nothing for all. */
+  async #catchUp(to: number, also: readonly string[]): Promise<string[] | undefined> {
     const { workspace } = this.#session;
     const from = this.#upTo;
     if (from === undefined) return undefined;
     // A mark may also have been set by another window.
     const kept = [...this.#files.keys()].filter((path) => this.#markOf(path) !== this.#markedAt.get(path));
     const moved = from === to ? [] : await workspace.withStore((store) => store.changes({ from, to }));
-    const paths = [...new Set([...also, ...kept, ...moved.map(({ path }) => path)])];
-    return paths.length > MAX_PATHS_ASKED ? undefined : paths;
+    if (kept.length + moved.length > MAX_PATHS_ASKED) return undefined;
+    const stale = new Set([...also, ...kept]);
+    for (const edit of moved) {
+      const known = this.#files.get(edit.path);
+      const simple = known && !stale.has(edit.path) && (await extended(this.#session, known, edit));
+      if (simple) this.#files.set(edit.path, simple);
+      else stale.add(edit.path);
+    }
+    return [...stale];
   }
 
   #sorted(): Change[] {

@@ -1,13 +1,22 @@
 // Works out the agent's changes since a mark: what a restore to there would take back, less the user's own lines.
+import { isUtf8 } from 'node:buffer';
 import { contentHash } from '../../platform/hash.ts';
-import type { Author, PlannedFile, Position, Store, UnsavedFile } from '../../store/api.ts';
-import { splitLines } from '../../text/lines.ts';
+import type { Author, FileChange, PlannedFile, Position, Store, UnsavedFile } from '../../store/api.ts';
+import { countLineChanges, splitLines } from '../../text/lines.ts';
 import type { Hunk } from '../api.ts';
 import type { Session } from '../session/session.ts';
 import type { Change } from './diffs.ts';
 import { FileHunks, lineCodec } from './hunks.ts';
 
 const CONFLICT = /^<{7} now\r?\n[^]*?^={7}\r?\n([^]*?)^>{7} checkpoint\r?\n/gm;
+
+/** Larger files are counted off this thread. */
+const MAX_COUNTED_BYTES = 256 * 1024;
+
+export interface Unreviewed extends Change {
+  /** Some of the agent's lines are left out: those kept, or those that the user has written over. */
+  isPartial?: boolean;
+}
 
 /** All is reviewed up to `position`, and some files further. Without `paths`, every file is asked about. */
 export interface Marks {
@@ -16,15 +25,40 @@ export interface Marks {
   paths?: string[];
 }
 
-export function unreviewedChanges(session: Session, marks: Marks): Promise<Change[]> {
+export function unreviewedChanges(session: Session, marks: Marks): Promise<Unreviewed[]> {
   return withPlan(session, marks, [], async (files, store) => {
-    const changes: Change[] = [];
+    const changes: Unreviewed[] = [];
     for (const planned of files) {
       const change = await changeOf(session, store, planned);
       if (change) changes.push(change);
     }
     return changes;
   });
+}
+
+/**
+ * One more edit by the agent leaves the reviewed version as it was, so the file's history need not be merged again.
+ * Gives nothing if it is not as simple as that.
+ */
+export async function extended(
+  session: Session,
+  known: Unreviewed,
+  edit: FileChange,
+): Promise<Unreviewed | undefined> {
+  const { before, beforeBytes } = known;
+  const { after } = edit;
+  const isAgents = edit.authors.every((author) => author.kind === 'step' && author.sessionId === session.id);
+  if (!isAgents || known.isPartial || known.binary || edit.binary || after.type !== 'file') return undefined;
+  if (before.type === 'file' ? before.hash === after.hash : before.type !== 'absent') return undefined;
+  if (Math.max(after.size, before.type === 'file' ? before.size : 0) > MAX_COUNTED_BYTES) return undefined;
+  const [old, fresh] = await session.workspace.withStore((store) =>
+    Promise.all([
+      beforeBytes ?? (before.type === 'file' ? store.read(before.hash) : new Uint8Array()),
+      store.read(after.hash),
+    ]),
+  );
+  if (!isUtf8(old) || !isUtf8(fresh)) return undefined;
+  return { ...known, after, ...countLineChanges(Buffer.from(old), Buffer.from(fresh)) };
 }
 
 export function unreviewedHunks(session: Session, marks: Marks, path: string, present: Uint8Array) {
@@ -65,10 +99,28 @@ function withPlan<Result>(
   });
 }
 
-async function changeOf(session: Session, store: Store, planned: PlannedFile): Promise<Change | undefined> {
-  const { path, present: after, result: before, status, binary, authors } = planned;
-  const change = { path, before, after, added: planned.removed, removed: planned.added, binary, authors };
+async function changeOf(
+  session: Session,
+  store: Store,
+  planned: PlannedFile,
+): Promise<Unreviewed | undefined> {
+  const { path, present: after, result: before, status, binary } = planned;
+  // The bar names kinds of author, not every step.
+  const kinds = planned.authors.map(
+    (author) => [`${author.kind} ${isOwn(session, author)}`, author] as const,
+  );
+  const authors = [...new Map(kinds).values()];
   const isPartial = status === 'conflict' || session.conversation.review.keptHunks(path).size > 0;
+  const change = {
+    path,
+    before,
+    after,
+    added: planned.removed,
+    removed: planned.added,
+    binary,
+    authors,
+    isPartial,
+  };
   if (after.type !== 'file') return status === 'conflict' ? undefined : change;
   if (binary || !isPartial) {
     const isMerge = status === 'merged' && before.type === 'file' && !binary;
