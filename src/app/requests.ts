@@ -106,5 +106,8 @@ export const ANSWERS: Answers = {
   openPreviewDiff: (sessions, { path }) => previewOf(sessions).openDiff(path),
   editConflict: (sessions, { path }) => previewOf(sessions).editConflict(path),
   applyPreview: (sessions, { id, lesson }) => previewOf(sessions, id).apply(lesson),
-  cancelPreview: ({ shown }) => shown.preview?.close(),
+  async cancelPreview({ shown }) {
+    await shown.preview?.close();
+    shown.team.dispatch();
+  },
 };

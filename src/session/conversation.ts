@@ -40,6 +40,7 @@ export class Conversation {
   readonly checkpoints: Checkpoint[] = [];
   lastRewind?: Checkpoint;
   readonly begun = new Map<string, RecordOf<'begun'>>();
+  readonly held: RecordOf<'held'>[] = [];
   readonly review = new ReviewMarks();
   readonly #entries = new Map<number, Entry>();
   /** For each entry, the newest checkpoint at or before it on its branch. */
@@ -147,6 +148,7 @@ export class Conversation {
       const { cost } = entry.usage;
       if (prompt) prompt.cost = cost === null || prompt.cost === null ? null : (prompt.cost ?? 0) + cost;
     }
+    if (entry.type === 'notice' && entry.wasHeld) this.held.shift();
     if (entry.type === 'rewind' && entry.moveTo !== undefined) this.#moveHead(entry.moveTo);
   }
 
@@ -219,6 +221,9 @@ export class Conversation {
         this.#moveHead(checkpoint.entry.parent);
         break;
       }
+      case 'held':
+        this.held.push(note);
+        break;
       case 'moved':
         this.#moveHead(note.head);
         break;

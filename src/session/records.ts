@@ -133,6 +133,8 @@ const ENTRIES = [
     told: Told.optional(),
     /** The team's messages that it delivers, by their entries in the coordinator's log. */
     mail: z.array(Id).optional(),
+    /** It delivers the oldest `held` note. */
+    wasHeld: z.boolean().optional(),
   }),
   /** `call` is the coordinator's own call that did it. */
   entry('team', { event: TeamEvent, call: z.string().optional() }),
@@ -222,6 +224,8 @@ const NOTES = [
   note('ended', { stepId: z.string() }),
   /** A prompt that never reached the model went back to the composer. */
   note('withdrawn', { number: Id }),
+  /** The result of background work, which waits for a gap between calls. It must outlive a kill. */
+  note('held', { forModel: z.string(), forUser: Notice }),
   /** A teammate's conversation follows its coordinator's rewinds. */
   note('moved', { head: Id.nullable() }),
   note('options', Options.shape),

@@ -299,8 +299,11 @@ test('a restore stops the running turn and the background commands', async () =>
   await w.type('go');
   await gate.reached;
   await eventually(() => expect(p.exists('made.txt')).toBe(true));
-  await w.goTo(1);
-  if (w.panel.preview) await w.apply();
+  await w.rewind({ kind: 'rewind', to: { number: 1 }, mode: 'both' });
+  // The user may have written it, as the command ran unattended.
+  expect(w.panel.preview.files).toMatchObject([{ name: 'made.txt', status: 'unknown', choice: 'keep' }]);
+  await w.chooseFiles({ paths: [p.path('made.txt')], choice: 'apply' });
+  await w.apply();
   expect(p.exists('made.txt')).toBe(false);
   expect(() => process.kill(Number(fs.readFileSync(`${p.base}/pid`, 'utf8')), 0)).toThrow('ESRCH');
   expect(w.panel.status.activity).toBe('idle');

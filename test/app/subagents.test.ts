@@ -1,5 +1,9 @@
-import { expect, test } from 'vitest';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import { expect, onTestFinished, test } from 'vitest';
+import { cliOn } from '../session/support.ts';
 import { eventually, openWindow, project } from '../support/app.ts';
+import { awkwardServer } from '../support/mcp/entries.ts';
 import { call, pauseAt, say } from '../support/stand-in/index.ts';
 import { agent, bash, byTask, edit, numberedLines, read, write } from '../support/steps.ts';
 import { walkTree } from '../support/tree.ts';
@@ -208,4 +212,117 @@ test("a fork starts from the parent's cached prefix", async () => {
   expect([p.read('big.txt').endsWith('end\n'), w.panel.status.mode]).toEqual([true, 'bypassPermissions']);
   await w.openAgent({ id: w.node(3).agent.id });
   expect(w.panel.items[0]).toMatchObject({ kind: 'prompt', text: 'fork task' });
+});
+
+test("a definition's MCP server runs for that subagent alone, and ends with it", async () => {
+  const servers = JSON.stringify([{ own: awkwardServer() }]);
+  const p = await project({
+    '.claude/agents/caller.md': `---\nname: caller\ndescription: Calls.\ntools: Read\nmcpServers: ${servers}\n---\nCall.\n`,
+  });
+  const w = await openWindow(p, { host: { trust: () => 'approved' } });
+  p.api.respondWith(
+    byTask({ 'ask it': [call('mcp__own__pid')], main: [agent('ask it', { subagent_type: 'caller' })] }),
+  );
+  await w.turn('main');
+  const pid = Number(/^\d+$/m.exec(requestFor(p, 'ask it').lastText)[0]);
+  expect(toolNames(p.api.requests.at(-1)).filter((name) => /mcp/i.test(name))).toEqual([]);
+  await eventually(() => expect(() => process.kill(pid, 0)).toThrow('ESRCH'));
+});
+
+test('two subagents that edit one file never overwrite each other, and each is reverted alone', async () => {
+  const p = await project({ 'shared.txt': numberedLines(9) });
+  const w = await openWindow(p);
+  const bothHaveRead = Promise.withResolvers();
+  let readers = 0;
+  const editing = (from, to) => [
+    read('shared.txt'),
+    async () => {
+      if (++readers === 2) bothHaveRead.resolve();
+      await bothHaveRead.promise;
+      return edit('shared.txt', from, to);
+    },
+    ({ lastText }) =>
+      lastText.includes('Read it again') ? [read('shared.txt'), edit('shared.txt', from, to)] : say('Done.'),
+  ];
+  p.api.respondWith(byTask({ A: editing('1', 'a'), B: editing('9', 'b'), main: [[agent('A'), agent('B')]] }));
+  await w.turn('main');
+  expect(p.read('shared.txt')).toBe(numberedLines(9).replace('1', 'a').replace('9', 'b'));
+  await w.restore({ kind: 'revert', number: 2 });
+  expect(p.read('shared.txt')).toBe(numberedLines(9).replace('9', 'b'));
+});
+
+test('a fork after a compaction, a rewind and a restart reads what its parent reads', async () => {
+  const p = await project({ 'big.txt': numberedLines(1500) });
+  const w = await openWindow(p);
+  await w.turn('long ago', read('big.txt'), say('Read.'));
+  await w.turn('recently', say('Fine.'));
+  await w.turn('/compact', say('The summary.'));
+  await w.turn('abandoned', say('Wrong.'));
+  await w.goTo(w.panel.nodes.at(-1).number);
+  await w.app.close();
+  const again = await openWindow(p);
+  await again.turn('now', agent('fork task', { subagent_type: 'fork' }), say('Forked.'), say('Done.'));
+  const [parent, fork] = p.api.requests.slice(-3);
+  expect([fork.text.startsWith(parent.text), fork.system]).toEqual([true, parent.system]);
+  expect(fork.text).toContain('The summary.');
+  expect(fork.text).not.toContain('abandoned');
+});
+
+async function inBackground() {
+  const p = await project({ 'big.txt': numberedLines(1500) });
+  const w = await openWindow(p);
+  const gate = pauseAt();
+  p.api.respondWith(
+    byTask({
+      slow: [write('slow.txt', 's'), [say('Slow is done.'), gate]],
+      main: [agent('slow', { run_in_background: true }), read('big.txt'), say('Started.')],
+    }),
+  );
+  await w.type('main');
+  await gate.reached;
+  await eventually(() =>
+    expect([w.panel.status.activity, w.panel.items.at(-1).kind]).toEqual(['idle', 'turnEnd']),
+  );
+  return { p, w, gate };
+}
+
+test("a background subagent's answer is named for its task, as a compaction may have taken its call", async () => {
+  const { p, w, gate } = await inBackground();
+  p.api.reply(say('The summary.'));
+  await w.type('/compact');
+  gate.release();
+  await w.app.idle();
+  expect(p.api.requests.at(-1).text).toMatch(/The summary[^]*\(slow\) has ended[^]*Slow is done/);
+});
+
+test('a background subagent ends with its window, the model is told, and its changes can be reverted', async () => {
+  const { p, w } = await inBackground();
+  await w.app.close();
+  const again = await openWindow(p);
+  await again.turn('back');
+  expect(p.api.requests.at(-1).lastText).toContain('did not finish');
+  await again.restore({ kind: 'revert', number: 2 });
+  expect(p.exists('slow.txt')).toBe(false);
+});
+
+test('an answer that came while the parent was busy survives a kill, and is told once', async () => {
+  const p = await project();
+  const busy = pauseAt();
+  p.api.respondWith(
+    byTask({
+      quick: [() => busy.reached.then(() => say('The answer.'))],
+      main: [agent('quick', { run_in_background: true }), [say('…'), busy]],
+    }),
+  );
+  const child = (await cliOn(p)).spawn('run', 'main');
+  onTestFinished(() => void child.kill('SIGKILL'));
+  await busy.reached;
+  const logged = () => fs.readFileSync(fs.globSync(`${p.storage}/sessions/*.jsonl`)[0], 'utf8');
+  await eventually(() => expect(logged()).toContain('The answer.'));
+  child.kill('SIGKILL');
+  await once(child, 'exit');
+  const w = await openWindow(p);
+  await w.openSession((await w.listSessions({ query: '' }))[0]);
+  await w.turn('back', say('Heard.'));
+  expect(p.api.requests.at(-1).text.split('The answer.')).toHaveLength(2);
 });

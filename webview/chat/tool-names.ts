@@ -17,6 +17,12 @@ const TOOLS: Record<string, { glyph: string; name: string }> = {
   EnterPlanMode: { glyph: 'checklist', name: t('Start') },
   ExitPlanMode: { glyph: 'checklist', name: t('Plan') },
   Agent: { glyph: 'hubot', name: t('Agent') },
+  SendMessage: { glyph: 'comment', name: t('Message') },
+  TaskCreate: { glyph: 'checklist', name: t('Add task') },
+  TaskUpdate: { glyph: 'checklist', name: t('Task') },
+  TaskList: { glyph: 'checklist', name: t('Tasks') },
+  ReviewPlan: { glyph: 'checklist', name: t('Answer plan') },
+  ShutdownTeammate: { glyph: 'stop-circle', name: t('Shut down') },
   Skill: { glyph: 'book', name: t('Skill') },
 };
 

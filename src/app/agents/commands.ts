@@ -57,7 +57,8 @@ export async function worktreeCommand({
     throw new UserError(t('Name one of the worktrees that /worktree list shows.'));
   };
 
-  switch (action) {
+  // A task may begin with any word, as in "remove the dead code".
+  switch (/\s/.test(rest) ? '' : action) {
     case 'list':
       if (all.length === 0) return t('There are no worktrees.');
       return table(
@@ -95,7 +96,7 @@ export async function worktreeCommand({
     default: {
       if (here)
         throw new UserError(t('This session is in a worktree. Use /worktree merge or /worktree leave.'));
-      const worktree = await whenStill(session, (signal) => Worktree.create(session, args, signal));
+      const worktree = await session.run((signal) => Worktree.create(session, args, signal));
       const inside = sessions.create(worktree);
       if (args) await sendMessage(inside, { ...draft, expand: () => args });
     }

@@ -1,12 +1,13 @@
 // The git commands behind a worktree.
 import { execFile } from 'node:child_process';
-import { cp, lstat, rm } from 'node:fs/promises';
+import { cp, rm } from 'node:fs/promises';
 import { devNull } from 'node:os';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import { t } from '@vscode/l10n';
-import { hasCode, messageOf, UserError } from '../../platform/errors.ts';
+import { messageOf, UserError } from '../../platform/errors.ts';
 import { withRealParent } from '../../platform/paths.ts';
+import { tryLstat } from '../../store/disk.ts';
 import type { Workspace } from '../workspace.ts';
 
 const RUNS_NOTHING = ['-c', `core.hooksPath=${devNull}`, '-c', 'core.fsmonitor=false', '--no-optional-locks'];
@@ -30,31 +31,32 @@ export async function git(workspace: Workspace, cwd: string, ...args: string[]):
   }
 }
 
-/** Makes a fresh checkout match the repository's folder as it is, apart from what git ignores. */
-export async function copyUncommitted(
-  workspace: Workspace,
-  repository: string,
-  checkout: string,
-): Promise<void> {
+/** Relative to the checkout. */
+export async function uncommitted(workspace: Workspace, checkout: string): Promise<string[]> {
   const listed = await git(
     workspace,
-    repository,
+    checkout,
     'status',
     '--porcelain',
     '-z',
     '--no-renames',
     '--untracked-files=all',
   );
-  for (const line of listed.split('\0').filter(Boolean)) {
-    const [from, to] = [path.resolve(repository, line.slice(3)), path.resolve(checkout, line.slice(3))];
+  return listed.split('\0').flatMap((line) => line.slice(3) || []);
+}
+
+/** Makes a fresh checkout match the repository's folder as it is, apart from what git ignores. */
+export async function copyUncommitted(
+  workspace: Workspace,
+  repository: string,
+  checkout: string,
+): Promise<void> {
+  for (const name of await uncommitted(workspace, repository)) {
+    const [from, to] = [path.resolve(repository, name), path.resolve(checkout, name)];
     // A folder may have become a link, and nothing is written through one.
     if (withRealParent(to) !== to || withRealParent(from) !== from) continue;
-    const stats = await lstat(from).catch((error: unknown) =>
-      hasCode(error, 'ENOENT', 'ENOTDIR') ? undefined : Promise.reject(error),
-    );
-    await rm(to, { recursive: true, force: true }).catch((error: unknown) =>
-      hasCode(error, 'ENOTDIR') ? undefined : Promise.reject(error),
-    );
+    const stats = tryLstat(from);
+    if (tryLstat(to)) await rm(to, { recursive: true });
     if (stats?.isFile() || stats?.isSymbolicLink()) await cp(from, to, { verbatimSymlinks: true });
   }
 }

@@ -4,9 +4,11 @@ import { t } from '@vscode/l10n';
 import { UserError } from '../../platform/errors.ts';
 import { isInside } from '../../platform/paths.ts';
 import type { FileChange, RestoreRequest } from '../../store/api.ts';
+import { tryLstat } from '../../store/disk.ts';
 import { completeRewind } from '../rewind/aftermath.ts';
 import type { Intent } from '../rewind/preview.ts';
 import type { Session } from '../session/session.ts';
+import { uncommitted } from './git.ts';
 import type { Worktree } from './worktree.ts';
 
 function homePath({ home, workspace }: Worktree, file: string): string {
@@ -37,8 +39,15 @@ async function restoreOf(
 
 export async function holdsUnmergedWork(worktree: Worktree): Promise<boolean> {
   const { position, limited } = await worktree.workspace.scan();
-  const changes = await changesSince(worktree, worktree.facts!.base, position);
-  if (limited !== undefined || changes.length === 0) return limited !== undefined;
+  const { base, checkout, created } = worktree.facts!;
+  const changes = await changesSince(worktree, base, position);
+  // Git also knows of files that the store does not cover: very large ones, and the rest of the repository.
+  const seen = new Set(changes.map((change) => change.path));
+  const hasUnseenWork = (await uncommitted(worktree.home, checkout))
+    .map((name) => path.resolve(checkout, name))
+    .some((file) => !seen.has(file) && Math.floor(Number(tryLstat(file)?.ctimeMs)) > created);
+  if (limited !== undefined || hasUnseenWork) return true;
+  if (changes.length === 0) return false;
   const restore = await restoreOf(worktree, changes);
   return worktree.home.withStore(async (store) => {
     const { id, files, leftAlone } = await store.planRestore(restore);
@@ -80,11 +89,7 @@ export async function mergeIntent(worktree: Worktree): Promise<(session: Session
     async carryOut(write) {
       const restored = await write(rewind);
       if (!restored) return;
-      const entry = {
-        type: 'notice',
-        forModel: `The user merged the worktree ${name} into the workspace.`,
-      } as const;
-      await completeRewind(session, { ...rewind, stepId: restored.stepId }, { restored, entry });
+      await completeRewind(session, { ...rewind, stepId: restored.stepId }, { restored });
       await worktree.noteMerge(restored.stepId, position);
     },
   });

@@ -16,6 +16,8 @@ import { clipEnd, clipMiddle } from '../../text/clip.ts';
 import { sizeOf } from '../session/checkpointer.ts';
 import type { Session } from '../session/session.ts';
 import { wake } from '../turn/turn.ts';
+import { agentLog } from './subagents.ts';
+import { Worktree } from './worktree.ts';
 
 const SHOWN_LENGTH = 300;
 
@@ -61,6 +63,7 @@ export class Team {
 
   async end(): Promise<void> {
     await Promise.all([this.pause(), this.#root.stop()]);
+    for (const member of this.state?.members.values() ?? []) await this.dismiss(member);
     this.record({ kind: 'ended' });
   }
 
@@ -78,9 +81,15 @@ export class Team {
     await Promise.all([...this.#working.keys()].map((stepId) => this.#stop(stepId)));
   }
 
-  async dismiss({ stepId }: Member): Promise<void> {
+  async dismiss({ stepId, isolated }: Member): Promise<void> {
     if (this.#working.has(stepId)) this.#dismissed.add(stepId);
     await this.#stop(stepId);
+    const { workspace } = this.#root;
+    const name = isolated ? agentLog(workspace.directory, stepId).conversation.options.worktree : undefined;
+    await Worktree.all(workspace.home)
+      .find((each) => each.name === name)
+      ?.removeIfMerged(this.#root)
+      .catch((error: unknown) => workspace.report(error));
   }
 
   hasMail(session: Session): boolean {
@@ -91,7 +100,7 @@ export class Team {
   /** Call in the gap before a request. */
   deliver(session: Session): void {
     if (!this.hasMail(session)) return;
-    for (const [id, message] of [...this.state!.unread(nameInTeam(session)!)]) {
+    for (const [id, message] of this.state!.unread(nameInTeam(session)!)) {
       const text = message.text.replaceAll('</mulligan-notice', '<\\/mulligan-notice');
       session.conversation.append({
         type: 'notice',
@@ -194,16 +203,16 @@ export class Team {
   }
 
   /** A teammate's node stands for all that it has changed so far. */
-  #credit({ delegation, workspace, ownership }: Session): void {
+  #credit({ delegation, workspace, ownership, conversation: own }: Session): void {
     const { conversation, checkpointer } = this.#root;
     const stepId = delegation!.stepId;
-    const { number, files } = conversation.checkpointOfStep(stepId) ?? {};
-    const from = files?.from;
+    const number = conversation.checkpointOfStep(stepId)?.number;
+    const from = own.checkpoints[0]?.files?.position ?? conversation.find(number)?.files?.from;
     if (number === undefined || from === undefined || workspace !== this.#root.workspace) return;
     const credited = workspace.withStore(async (store) => {
       const { position: until } = await store.current();
-      const own = { ...ownership, stepIds: [stepId] };
-      return { until, changes: sizeOf(await store.changes({ from, to: until, own })) };
+      const query = { from, to: until, own: { ...ownership, stepIds: [stepId] } };
+      return { until, changes: sizeOf(await store.changes(query)) };
     });
     checkpointer.record(number, credited);
   }

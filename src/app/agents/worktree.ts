@@ -25,8 +25,9 @@ const Facts = z.object({
   checkout: z.string(),
   /** Where the user's folder lies within the checkout. */
   prefix: z.string(),
-  /** Its first snapshot. */
+  /** Its first snapshot, and when that was taken. */
   base: z.number(),
+  created: z.number(),
   /** For each restore that brought changes back, where the worktree's journal stood. */
   merges: z.record(z.string(), z.number()),
 });
@@ -84,6 +85,7 @@ export class Worktree {
       checkout,
       prefix: path.relative(repository, root),
       base: 0,
+      created: 0,
       merges: {},
     };
     await worktree.#save(facts);
@@ -96,7 +98,7 @@ export class Worktree {
       await worktree.workspace.withStore((store) =>
         store.retain({ sessionId: name, number: 1, from: base, named: true }),
       );
-      await worktree.#save({ ...facts, base });
+      await worktree.#save({ ...facts, base, created: Date.now() });
     } catch (error) {
       await worktree.#remove().catch((second: unknown) => home.report(second));
       throw error;
@@ -146,12 +148,8 @@ export class Worktree {
 
   /** Removes it only if the user's folder has all that it holds. Tells whether it did. */
   async removeIfMerged(session: Session): Promise<boolean> {
-    const { checkout, prefix } = this.facts!;
-    // The store sees only the user's folder, which may be a part of the repository.
-    const elsewhere =
-      prefix &&
-      (await git(this.home, checkout, 'status', '--porcelain', '--', '.', `:(exclude,literal)${prefix}`));
-    if (elsewhere || (await holdsUnmergedWork(this))) return false;
+    const { checkout } = this.facts!;
+    if (await holdsUnmergedWork(this)) return false;
     const release = session.log.hold();
     try {
       const details = { name: this.name, worktree_path: checkout };

@@ -117,7 +117,7 @@ export class SessionHooks {
       askSmallModel: (prompt, { model, signal }) =>
         new ModelCalls(session, signal).askSmallModel(prompt, modelNamed(model)),
       runAgent: (prompt, { model, signal }) => session.subagents.judge(prompt, model, signal),
-      callMcpTool: (server, tool, input, signal) => workspace.mcp.callForText(server, tool, input, signal),
+      callMcpTool: (server, tool, input, signal) => session.mcp.callForText(server, tool, input, signal),
       onRun: (run) => this.#follow(run),
       onBackground: (outcome, wakes) => {
         try {

@@ -23,7 +23,9 @@ export async function completeRewind(session: Session, rewind: Rewind, aftermath
   const { restored } = aftermath;
   const moves = rewind.moveTo !== undefined;
   const lessons = conversation.branch.lessons;
-  const forModel = await (moves ? differences(session, rewind, aftermath) : restoredText(session, restored));
+  const forModel = await (moves
+    ? differences(session, rewind, aftermath)
+    : restoredText(session, rewind, restored));
 
   const mark = checkpointer.mark();
   conversation.append({ type: 'rewind', mark, ...rewind });
@@ -91,9 +93,17 @@ function list({ workspace }: Session, paths: readonly string[]): string {
   return lines.join('\n');
 }
 
-function restoredText(session: Session, restored: Restored | undefined): Promise<string | undefined> {
+function restoredText(
+  session: Session,
+  { kind }: Rewind,
+  restored: Restored | undefined,
+): Promise<string | undefined> {
+  const what =
+    kind === 'merge'
+      ? 'The user merged the changes of a worktree into these files,'
+      : 'The user restored these files to another point in their history and kept the conversation. Changes to them that you see above may be gone,';
   const text = restored?.written.length
-    ? `The user restored these files to another point in their history and kept the conversation. Changes to them that you see above may be gone, so read them again before you rely on them or edit them.\n${list(session, restored.written)}`
+    ? `${what} so read them again before you rely on them or edit them.\n${list(session, restored.written)}`
     : undefined;
   return Promise.resolve(text);
 }

@@ -108,6 +108,7 @@ export class PendingPreview {
       request,
       lesson,
       proposedBecause,
+      incoming: this.intent.restore?.scope.kind === 'incoming' || undefined,
       warnings: this.#warnings,
       branchSwitched: this.#plan.branchSwitched,
       files: this.#plan.files.map((file) => this.#viewOf(file)),
@@ -274,7 +275,8 @@ function planWarnings(session: Session, { headMoved, branchSwitched, leftAlone }
   );
   if (branchSwitched)
     warnings.push(t('Someone else has switched the git branch since, so no file is ticked.'));
-  if (session.background.size > 0) warnings.push(t("Applying stops this session's background commands."));
+  if (session.background.size > 0)
+    warnings.push(t("Applying stops this session's background commands, subagents and teammates."));
   if (leftAlone.length > MAX_LEFT_ALONE)
     warnings.push(t('{0} more paths are left alone than are listed.', leftAlone.length - MAX_LEFT_ALONE));
   return warnings;

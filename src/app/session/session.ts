@@ -313,6 +313,8 @@ export class Session {
   }
 
   deliverNews(): void {
+    for (const note of this.conversation.held.slice())
+      this.conversation.append({ ...note, type: 'notice', wasHeld: true });
     for (const entry of this.#news.splice(0)) this.conversation.append(entry);
   }
 

@@ -142,13 +142,22 @@ export class Step {
       );
   }
 
-  /** Call as soon as the writing is over. It does not wait for the scan. */
-  close(): void {
+  /** Its command goes on in the background, while the user may be at work too. */
+  detach(): void {
+    const { workspace } = this.#session;
+    if (!this.#isOpen) return;
+    workspace
+      .withStore((store) => store.detachStep(this.#ref))
+      .catch((error: unknown) => workspace.report(error));
+  }
+
+  /** Call as soon as the writing is over. It does not wait for the scan. `killed` is for a detached command. */
+  close(killed?: boolean): void {
     this.#unlock?.();
     this.#unlock = undefined;
     if (!this.#isOpen) return;
     this.#isOpen = false;
-    const closing = this.#end();
+    const closing = this.#end(killed);
     // A failure is reported by files().
     closing.catch(() => undefined);
     this.#closings.push(closing);
@@ -211,11 +220,11 @@ export class Step {
     );
   }
 
-  #end(): Promise<Capture> {
+  #end(killed?: boolean): Promise<Capture> {
     const { workspace } = this.#session;
     const time = Date.now();
     return workspace.traces.span('checkpoint', this.#scans ? 'scan' : 'file', () =>
-      workspace.withStore((store) => store.endStep(this.#ref, { time })),
+      workspace.withStore((store) => store.endStep(this.#ref, { time, killed })),
     );
   }
 

@@ -110,7 +110,7 @@ export class Approvals {
     if (!reply.always) return;
     const { root } = session;
     for (const each of [root, ...root.subagents.descendants]) each.extendRules({ allow: rules });
-    await session.policy.allowAlways(rules).catch((error: unknown) => {
+    await session.workspace.home.policy.allowAlways(rules).catch((error: unknown) => {
       root.transcript.addAside({
         kind: 'notice',
         level: 'warning',
@@ -133,7 +133,7 @@ export async function offerProjectSettings(session: Session, signal: AbortSignal
     "This project's settings ask for the following. Allow it only if you trust where the project came from.",
   );
   if (await session.confirm({ text, details: wanted.items, yes: t('Allow'), no: t('Not now') }, signal)) {
-    await approveProject(workspace.roots[0], wanted.fingerprint);
+    await approveProject(workspace.home.roots[0], wanted.fingerprint);
     await workspace.reloadSettings();
   } else {
     workspace.declinedSettings = wanted.fingerprint;
