@@ -26,17 +26,16 @@ async function describe(parts: Parts, from: Position, skipped: Skipped, step?: S
   const position = journal.tip;
   const isOwn = ({ author }: Pick<Row, 'author'>) =>
     !!step && author.kind === 'step' && sameStep(author, step.ref);
-  const rows = [...journal.between(step?.position ?? from, position)];
+  const start = step?.position ?? from;
+  const trails = [...journal.between(start, position).keys()].map((path) => ({
+    path,
+    ...journal.trail(path, start),
+  }));
   const stats = (counts: (row: Pick<Row, 'author' | 'position'>) => boolean) => {
-    const differences = rows.flatMap(([path, all]) => {
-      const first = all.find(counts);
-      const last = all.findLast(counts);
-      if (!first || !last) return [];
-      return {
-        path,
-        before: journal.stateAt(path, first.position - 1),
-        after: journal.stateAt(path, last.position),
-      };
+    const differences = trails.flatMap(({ path, changes }) => {
+      const first = changes.find(counts);
+      const last = changes.findLast(counts);
+      return first && last ? { path, before: first.before, after: last.after } : [];
     });
     return statsOf(contents, differences);
   };
@@ -73,12 +72,12 @@ export function hasSnapshot({ db }: Parts): boolean {
 }
 
 export async function beginStep(parts: Parts, ref: StepRef, scope: StepScope): Promise<RawCapture> {
-  const { db, journal, steps } = parts;
+  const { journal, steps } = parts;
   if (scope.kind === 'files') return beginFileStep(parts, ref, scope.paths, scope.unsaved ?? []);
   const from = journal.tip;
   const shared = scope.shareScan && hasSnapshot(parts) && !steps.all().some((step) => step.dead);
   const capture = await describe(parts, from, shared ? [] : await scan(parts));
-  db.transaction('lazy', () => steps.register({ ref, position: capture.position }));
+  steps.register({ ref, position: capture.position });
   return capture;
 }
 
@@ -100,11 +99,10 @@ async function beginFileStep(parts: Parts, ref: StepRef, named: string[], unsave
     return state?.type === 'uncovered' ? [{ path, reason: state.reason }] : [];
   });
   const storable = dirty.filter(({ bytes }) => bytes.length <= fileCap(db.meta.limits));
-  db.transaction(storable.length > 0 ? 'durable' : 'lazy', () => {
-    recordUnsaved(parts, storable);
-    steps.register({ ref, position: journal.tip, paths, onDisk });
-  });
-  return describe(parts, from, skipped);
+  if (storable.length > 0) db.transaction('durable', () => recordUnsaved(parts, storable));
+  const capture = await describe(parts, from, skipped);
+  steps.register({ ref, position: capture.position, paths, onDisk });
+  return capture;
 }
 
 /** Call within a transaction, with the files' states on disk already recorded. */
@@ -147,7 +145,6 @@ export async function endStep(parts: Parts, ref: StepRef, end: Omit<Ending, 'ste
   const step = running.findLast((candidate) => !candidate.dead && sameStep(candidate.ref, ref));
   // The history was cleared while it ran, or it could not be registered.
   if (!step) return captureWorkspace(parts);
-  steps.stop(step);
   const from = journal.tip;
   const ending = { ...end, step };
   if (!step.paths) return describe(parts, from, await scan(parts, { ending, running }), step);

@@ -33,20 +33,34 @@ export class Contents {
 
   chain(hash: string | undefined): Chain {
     const chain: Chain = [];
-    let link = hash === undefined ? undefined : this.#db.get<Chain[number]>(`${SELECT} WHERE hash = ?`, hash);
+    let link = hash === undefined ? undefined : this.#link(`${SELECT} WHERE hash = ?`, hash);
     while (link) {
       chain.unshift(link);
       // A base is always older, which also ends a loop in a damaged table.
       link =
-        link.base === null
-          ? undefined
-          : this.#db.get(`${SELECT} WHERE id = ? AND id < ?`, link.base, link.id);
+        link.base === null ? undefined : this.#link(`${SELECT} WHERE id = ? AND id < ?`, link.base, link.id);
     }
     return chain;
   }
 
+  #link(sql: string, ...values: (string | number)[]): Chain[number] | undefined {
+    const [row] = this.#db.tuples<[number, string, number | null, number, number, Uint8Array]>(
+      sql,
+      ...values,
+    );
+    if (!row) return undefined;
+    const [id, hash, base, serial, compressed, data] = row;
+    return { id, hash, base, serial, compressed, data };
+  }
+
   find(hash: string, drafts?: Drafts): Buffer | undefined {
     return drafts?.get(hash) ?? unpack(this.chain(hash))?.bytes;
+  }
+
+  /** Two versions of one file, for the price of one where they share their bases. */
+  findPair(hashes: [string | undefined, string | undefined]): (Buffer | undefined)[] {
+    const links = new Map<number, Buffer>();
+    return hashes.map((hash) => unpack(this.chain(hash), links)?.bytes);
   }
 
   /** `path` names the file in the error. */
@@ -92,7 +106,10 @@ export class Contents {
     if (from === to || before.type === 'uncovered' || after.type === 'uncovered') return none;
     const known = this.#counts.get(`${from}>${to}`);
     if (known) return known;
-    const [old, fresh] = [from, to].map((hash) => (hash === undefined ? NO_BYTES : this.find(hash, drafts)));
+    const stored = this.findPair([from, to]);
+    const [old, fresh] = [from, to].map((hash, index) =>
+      hash === undefined ? NO_BYTES : (drafts?.get(hash) ?? stored[index]),
+    );
     if (!old || !fresh) return none;
     const counts = await countChanges(old, fresh);
     this.rememberCounts(from, to, counts);

@@ -21,7 +21,7 @@ export class Database {
   readonly #inode: number;
   readonly #statements = new Map<string, StatementSync>();
   #durability?: Durability;
-  #meta?: { text: string; value: Meta };
+  #meta?: { holding?: symbol; value: Meta };
 
   private constructor(directory: string) {
     const files = storeFiles(directory);
@@ -51,7 +51,7 @@ export class Database {
     if (this.#pragma('user_version') === 0) await this.lock.during(() => this.#create());
     if (this.#pragma('user_version') > FORMAT)
       throw new StoreProblem({ code: 'newer', directory: this.directory });
-    this.#connection.exec(`PRAGMA journal_size_limit = ${4 * MB}; PRAGMA cache_size = -16000`);
+    this.#connection.exec(`PRAGMA journal_size_limit = ${16 * MB}; PRAGMA cache_size = -12000`);
     if (!this.get('SELECT 1 FROM meta WHERE json_valid(value)')) throw this.#damaged();
   }
 
@@ -75,9 +75,10 @@ export class Database {
     return this.get<Record<string, number>>(`PRAGMA ${name}`)?.[name] ?? 0;
   }
 
-  #statement(sql: string): StatementSync {
+  #statement(sql: string, asTuples = false): StatementSync {
     let statement = this.#statements.get(sql);
     if (!statement) this.#statements.set(sql, (statement = this.#connection.prepare(sql)));
+    statement.setReturnArrays(asTuples);
     return statement;
   }
 
@@ -93,9 +94,14 @@ export class Database {
     return this.#statement(sql).iterate(...values) as Iterable<Row>;
   }
 
+  /** Rows as arrays, which cost a third of what objects do. */
+  tuples<Row extends unknown[]>(sql: string, ...values: SQLInputValue[]): Row[] {
+    return this.#statement(sql, true).all(...values) as unknown as Row[];
+  }
+
   /** The first column of every row. */
   column<Value>(sql: string, ...values: SQLInputValue[]): Value[] {
-    return this.all<Record<string, Value>>(sql, ...values).flatMap((row) => Object.values(row).slice(0, 1));
+    return this.tuples<[Value]>(sql, ...values).map(([value]) => value);
   }
 
   /** Gives the id of the row that was inserted, if one was. */
@@ -116,6 +122,7 @@ export class Database {
       this.run('COMMIT');
       return result;
     } catch (error) {
+      this.#meta = undefined;
       // After a full disk or an I/O error, SQLite may have rolled back already.
       if (this.#connection.isTransaction) this.run('ROLLBACK');
       if (isDiskFull(error)) this.#makeRoom();
@@ -139,16 +146,20 @@ export class Database {
     this.get('PRAGMA wal_checkpoint(PASSIVE)');
   }
 
+  /** Only the holder of the lock changes it, so it is read once per holding. */
   get meta(): Meta {
+    const { holding } = this.lock;
+    if (holding && holding === this.#meta?.holding) return this.#meta.value;
     const text = this.get<{ value: string }>('SELECT value FROM meta')?.value;
     if (text === undefined) throw this.#damaged();
-    if (text !== this.#meta?.text) this.#meta = { text, value: JSON.parse(text) as Meta };
+    this.#meta = { holding, value: JSON.parse(text) as Meta };
     return this.#meta.value;
   }
 
   updateMeta(changes: Partial<Meta>): void {
     this.transaction('lazy', () => {
       this.run('UPDATE meta SET value = ?', JSON.stringify({ ...this.meta, ...changes }));
+      this.#meta = undefined;
     });
   }
 

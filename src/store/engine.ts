@@ -5,11 +5,12 @@ import { tryRealPath } from './disk.ts';
 import { PRIVATE_FOLDER } from './layout.ts';
 import { withLimits } from './limits.ts';
 import { assemble, disassemble, type Parts } from './parts.ts';
-import { isDiskFull } from './problems.ts';
+import { isDiskFull, StoreProblem } from './problems.ts';
 import { keepReserve } from './reserve.ts';
 import { Restores } from './restore/apply.ts';
 import { pendingIntent, recover } from './restore/intent.ts';
 import { hold, isPruningDue, prune, release } from './retention.ts';
+import { isWithin } from './states.ts';
 
 const IDLE_MS = 5000;
 const USED_AT_PRECISION_MS = 60_000;
@@ -41,9 +42,11 @@ export class Engine {
   static async open(options: StoreOptions): Promise<Engine> {
     fs.mkdirSync(options.directory, PRIVATE_FOLDER);
     const directory = fs.realpathSync.native(options.directory);
+    if (options.roots.some((root) => isWithin([directory], tryRealPath(root) ?? root))) {
+      throw new StoreProblem({ code: 'holdsWorkspace', directory });
+    }
     const engine = new Engine(await Database.open(directory, { create: true }), options);
     try {
-      if ((fs.statSync(directory).mode & 0o077) !== 0) fs.chmodSync(directory, PRIVATE_FOLDER.mode);
       // Opening never waits for another window's first snapshot; if that is busy, the first call does this instead.
       if (pendingIntent(engine.parts) || engine.parts.db.lock.isFree()) await engine.#locked(() => undefined);
       return engine;
@@ -66,9 +69,9 @@ export class Engine {
 
   /** In turn, and alone among all processes. */
   exclusively<T>(work: (parts: Parts) => T | Promise<T>, signal?: AbortSignal): Promise<T> {
-    return this.inTurn(() => this.#locked(work, signal)).finally(() => {
+    return this.inTurn(() => {
       this.#upkeep ??= setTimeout(() => void this.#tidy(), IDLE_MS);
-      this.#upkeep.refresh();
+      return this.#locked(work, signal).finally(() => this.#upkeep?.refresh());
     });
   }
 

@@ -5,14 +5,24 @@ import { t } from '@vscode/l10n';
 import { UserError } from '../platform/errors.ts';
 import type { ClearResult, Limits, PruneResult, StoreStatus, VerifyResult } from './api.ts';
 import { tryLstat } from './disk.ts';
-import { PRIVATE_FILE } from './layout.ts';
+import { PRIVATE_FILE, storeFiles } from './layout.ts';
 import { DAY } from './limits.ts';
-import { dataFolder, knownStores } from './registry.ts';
+import { dataFolder, knownStores, type KnownStore } from './registry.ts';
 import { onThread } from './thread.ts';
+
+/** A workspace that has never had a checkpoint has a place for its store, but none yet. */
+function isUnused(directory: string): boolean {
+  const { database, lock } = storeFiles(directory);
+  return !tryLstat(database) && !tryLstat(lock);
+}
+
+async function usedStores(): Promise<KnownStore[]> {
+  return (await knownStores()).filter(({ directory }) => !(tryLstat(directory) && isUnused(directory)));
+}
 
 /** Every project's store, most recently used first. */
 export async function listStores(signal?: AbortSignal): Promise<StoreStatus[]> {
-  const stores = await knownStores();
+  const stores = await usedStores();
   return onThread(async (thread) => {
     const statuses: StoreStatus[] = [];
     for (const { directory, roots, lastUsed } of stores) {
@@ -23,21 +33,25 @@ export async function listStores(signal?: AbortSignal): Promise<StoreStatus[]> {
   }, signal);
 }
 
-export function storeStatus(directory: string): Promise<StoreStatus> {
+export async function storeStatus(directory: string): Promise<StoreStatus> {
+  if (isUnused(directory))
+    return { directory, roots: [], state: 'ok', bytes: 0, historyBytes: 0, checkpoints: 0 };
   return onThread((thread) => thread.call((remote) => remote.status(directory)));
 }
 
 /** `overrides` hold for this once. Open sessions and named checkpoints are spared whatever they say. */
-export function pruneStore(
+export async function pruneStore(
   directory: string,
   overrides?: Partial<Limits>,
   signal?: AbortSignal,
 ): Promise<PruneResult> {
+  if (isUnused(directory)) return { prunedCheckpoints: 0, freedBytes: 0 };
   return onThread((thread) => thread.call((remote) => remote.pruneNow(directory, overrides)), signal);
 }
 
 /** Checks the database, reads every stored version back, and looks for any that a checkpoint lacks. */
-export function verifyStore(directory: string, signal?: AbortSignal): Promise<VerifyResult> {
+export async function verifyStore(directory: string, signal?: AbortSignal): Promise<VerifyResult> {
+  if (isUnused(directory)) return { ok: true, contents: 0, problems: [] };
   return onThread(async (thread) => {
     try {
       const { contents, structure, damaged, missing } = await thread.call((remote) =>
@@ -68,7 +82,7 @@ export function clearStore(directory: string): Promise<ClearResult> {
 export async function pruneIfDue(signal?: AbortSignal): Promise<{ directory: string; reason: string }[]> {
   const marker = path.join(dataFolder(), 'last-pruned');
   if (Date.now() - (tryLstat(marker)?.mtimeMs ?? 0) < DAY) return [];
-  const stores = await knownStores();
+  const stores = (await knownStores()).filter(({ directory }) => !isUnused(directory));
   if (stores.length === 0) return [];
   await fs.writeFile(marker, new Date().toISOString(), { mode: PRIVATE_FILE });
   return onThread(async (thread) => {

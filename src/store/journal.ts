@@ -70,22 +70,22 @@ export function endOf(trail: Trail): FileState {
   return trail.changes.at(-1)?.after ?? trail.start;
 }
 
-interface Stored {
-  position: number;
-  time: number;
-  dated: number;
-  author: string | null;
-  found: number;
-  type: FileState['type'];
-  value: string;
-  size: number;
-  mode: number;
-  detail: string | null;
-}
+type StoredState = [type: FileState['type'], value: string, size: number, mode: number];
+type Stored = [
+  position: number,
+  time: number,
+  dated: number,
+  author: string | null,
+  found: number,
+  detail: string | null,
+  ...StoredState,
+];
 
-const SELECT = 'SELECT position, time, dated, author, found, type, value, size, mode, detail FROM journal';
+const SELECT = 'SELECT position, time, dated, author, found, detail, type, value, size, mode FROM journal';
+const FROM_POSITION = `${SELECT} WHERE path = ?
+  AND position >= coalesce((SELECT max(position) FROM journal WHERE path = ? AND position <= ?), 0) ORDER BY position`;
 
-function stateOf({ type, value, size, mode }: Stored): FileState {
+function stateOf([type, value, size, mode]: StoredState): FileState {
   switch (type) {
     case 'absent':
       return ABSENT;
@@ -110,18 +110,16 @@ function authorOf(text: string | null): RowAuthor {
   return text === null ? OUTSIDE : (JSON.parse(text) as RowAuthor);
 }
 
-function rowOf(path: string, stored: Stored): Row {
-  const { position, time, dated } = stored;
-  const detail = stored.detail ?? undefined;
+function rowOf(path: string, [position, time, dated, author, found, detail, ...state]: Stored): Row {
   return {
     path,
     position,
     time,
     dated,
-    detail,
-    author: authorOf(stored.author),
-    found: stored.found === 1,
-    state: stateOf(stored),
+    detail: detail ?? undefined,
+    author: authorOf(author),
+    found: found === 1,
+    state: stateOf(state),
   };
 }
 
@@ -143,7 +141,7 @@ export class Journal {
   }
 
   get tip(): Position {
-    const last = this.#db.get<{ last: number | null }>('SELECT max(position) AS last FROM journal')?.last;
+    const [last] = this.#db.column<number | null>('SELECT max(position) FROM journal');
     return Math.max(last ?? 0, this.#db.meta.floor);
   }
 
@@ -170,18 +168,18 @@ export class Journal {
     }
   }
 
-  last(path: string, upTo: Position = Number.MAX_SAFE_INTEGER): Row | undefined {
-    const sql = `${SELECT} WHERE path = ? AND position <= ? ORDER BY position DESC LIMIT 1`;
-    const stored = this.#db.get<Stored>(sql, path, upTo);
+  last(path: string): Row | undefined {
+    const [stored] = this.#db.tuples<Stored>(`${SELECT} WHERE path = ? ORDER BY position DESC LIMIT 1`, path);
     return stored && rowOf(path, stored);
   }
 
-  /** The last row at or before `from`, then up to `limit` later ones. */
-  rows(path: string, from: Position, limit = -1): Row[] {
-    const sql = `${SELECT} WHERE path = ? AND position > ? ORDER BY position LIMIT ?`;
-    const later = this.#db.all<Stored>(sql, path, from, limit).map((stored) => rowOf(path, stored));
-    const first = this.last(path, from);
-    return first ? [first, ...later] : later;
+  get isEmpty(): boolean {
+    return !this.#db.get('SELECT 1 FROM journal');
+  }
+
+  /** The last row at or before `from`, and all later ones. */
+  rows(path: string, from: Position): Row[] {
+    return this.#db.tuples<Stored>(FROM_POSITION, path, path, from).map((stored) => rowOf(path, stored));
   }
 
   trail(path: string, from: Position): Trail {
@@ -189,7 +187,11 @@ export class Journal {
   }
 
   stateAt(path: string, position: Position): FileState {
-    return trailOf(this.rows(path, position, 1), position).start;
+    const rows = this.#db.tuples<Stored>(`${FROM_POSITION} LIMIT 2`, path, path, position);
+    return trailOf(
+      rows.map((stored) => rowOf(path, stored)),
+      position,
+    ).start;
   }
 
   /** Who changed which path after `from`, up to and including `to`; with `within`, only at or below those paths. */

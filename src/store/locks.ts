@@ -20,7 +20,10 @@ export function createPrivateFile(file: string): void {
 
 /** A lock that the system releases when its process dies. It is an empty database, as Node has no other file locks. */
 export class FileLock {
+  /** Identifies the present holding of the lock, if it is held. */
+  holding?: symbol;
   readonly #database: DatabaseSync;
+  #prepared = false;
 
   constructor(file: string) {
     createPrivateFile(file);
@@ -29,7 +32,9 @@ export class FileLock {
 
   tryAcquire(): boolean {
     try {
-      this.#database.exec('PRAGMA journal_mode = MEMORY; BEGIN IMMEDIATE');
+      if (!this.#prepared) this.#database.exec('PRAGMA journal_mode = MEMORY');
+      this.#prepared = true;
+      this.#database.exec('BEGIN IMMEDIATE');
       return true;
     } catch (error) {
       if (isSqliteError(error, 'busy')) return false;
@@ -47,9 +52,11 @@ export class FileLock {
     for (let pause = 1; !this.tryAcquire(); pause = Math.min(pause + 1, LONGEST_PAUSE_MS)) {
       await setTimeout(pause, undefined, { signal });
     }
+    this.holding = Symbol();
     try {
       return await work();
     } finally {
+      this.holding = undefined;
       this.#database.exec('ROLLBACK');
     }
   }

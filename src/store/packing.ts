@@ -28,10 +28,15 @@ export function asBuffer(bytes: Uint8Array): Buffer {
   return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
 }
 
+/** Frees bytes that nothing else shares. Left to the collector, a snapshot's buffers cost time and much memory. */
+export function free(bytes: Uint8Array): void {
+  (bytes.buffer as ArrayBuffer).transfer(0);
+}
+
 export function compress(bytes: Uint8Array): Pick<Packed, 'compressed' | 'data'> {
   if (bytes.length >= SMALLEST_COMPRESSED) {
     const data = zlib.brotliCompressSync(bytes, {
-      chunkSize: bytes.length + 64,
+      chunkSize: Math.min((bytes.length >> 1) + 64, MB),
       params: { [zlib.constants.BROTLI_PARAM_QUALITY]: 1 },
     });
     if (data.length < bytes.length) return { compressed: 1, data };
@@ -74,17 +79,19 @@ export interface Unpacked {
   next: { serial: number; base: number; baseBytes: Buffer };
 }
 
-/** The last version of a chain, or nothing if any link is missing or damaged. */
-export function unpack(chain: Chain): Unpacked | undefined {
+/** The last version of a chain, or nothing if any link is missing or damaged. `links` keeps each by its id. */
+export function unpack(chain: Chain, links = new Map<number, Buffer>()): Unpacked | undefined {
   const [whole, ...deltas] = chain;
   const last = chain.at(-1);
   if (!whole || !last || whole.base !== null) return undefined;
   const serial = last.serial + 1;
   try {
-    let bytes = expand(whole);
+    let bytes = links.get(whole.id) ?? expand(whole);
+    links.set(whole.id, bytes);
     let next = { serial, base: whole.id, baseBytes: bytes };
     for (const delta of deltas) {
-      bytes = fromDelta(bytes, expand(delta));
+      bytes = links.get(delta.id) ?? fromDelta(bytes, expand(delta));
+      links.set(delta.id, bytes);
       if (delta.serial <= (serial & last.serial)) next = { serial, base: delta.id, baseBytes: bytes };
     }
     return contentHash(bytes) === last.hash ? { bytes, next } : undefined;

@@ -6,6 +6,7 @@ import { Owners } from './locks.ts';
 import { Helpers } from './scan/helpers.ts';
 import { Listings } from './scan/listings.ts';
 import { Pins } from './scan/pins.ts';
+import { RecentReads } from './scan/recent-reads.ts';
 import { Steps } from './steps.ts';
 
 /** The pieces of one open store, which its operations are handed. */
@@ -20,6 +21,7 @@ export function assemble(db: Database) {
     contents: new Contents(db),
     steps: new Steps(db, owners),
     pins: new Pins(db),
+    recentReads: new RecentReads(),
     listings: new Listings(db, helpers),
     git: new GitHeads(db),
   };

@@ -2,7 +2,7 @@ import { hasCode, messageOf } from '../platform/errors.ts';
 
 /** Failures that the user can act on. Workers have no translations, so they send these and the caller words them. */
 export type Problem =
-  | { code: 'newer' | 'damaged' | 'missing' | 'diskFull'; directory: string }
+  | { code: 'newer' | 'damaged' | 'missing' | 'diskFull' | 'holdsWorkspace'; directory: string }
   | { code: 'unusable'; directory: string; cause: string }
   | { code: 'pruned' | 'planExpired' | 'staleContent' | 'newerBundle' | 'fewerRoots' }
   | { code: 'contentGone' | 'contentDamaged'; path: string }

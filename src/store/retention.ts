@@ -236,13 +236,15 @@ function neededContents(
 
 /** Keeps each path's last row at or before the floor, unless that says only that the path is not there. */
 function dropRows({ db }: Parts): void {
-  const { floor, epoch } = db.meta;
+  const { floor, epoch, scan } = db.meta;
   db.run(
-    `DELETE FROM journal WHERE position <= ? AND (type = 'absent' OR EXISTS (
+    `DELETE FROM journal WHERE position <= ? AND ((type = 'absent' AND position <= ?) OR EXISTS (
        SELECT 1 FROM journal AS later
        WHERE later.path = journal.path AND later.position > journal.position AND later.position <= ?
      ))`,
     floor,
+    // The next scan learns from later rows which stamps it cannot trust.
+    scan?.position ?? floor,
     floor,
   );
   db.run('DELETE FROM pins WHERE NOT EXISTS (SELECT 1 FROM journal WHERE journal.path = pins.path)');

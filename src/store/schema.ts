@@ -45,7 +45,7 @@ export interface Meta {
   /** Moves when `listings` changes. */
   generation: number;
   /** The last scan that finished, and the settings that its listings hold for. */
-  scan?: { position: Position; time: number; settings: string };
+  scan?: { position: Position; time: number; settings: string; files: number };
   overflow?: Overflow;
   nestedRepositories: string[];
   /** The branch last seen in each repository. */

@@ -34,7 +34,7 @@ export type Authorship = (path: string, state: FileState, dated: number) => Auth
 export class Steps {
   readonly #db: Database;
   readonly #owners: Owners;
-  readonly #open = new Set<number>();
+  readonly #open = new Map<number, StepRef>();
 
   constructor(db: Database, owners: Owners) {
     this.#db = db;
@@ -43,7 +43,10 @@ export class Steps {
 
   register(step: Step): void {
     const text = JSON.stringify({ ...step, owner: this.#owners.claim() });
-    this.#open.add(this.#db.run('INSERT INTO steps VALUES (NULL, ?)', text));
+    this.#open.set(
+      this.#db.transaction('lazy', () => this.#db.run('INSERT INTO steps VALUES (NULL, ?)', text)),
+      step.ref,
+    );
   }
 
   all(): RunningStep[] {
@@ -63,9 +66,9 @@ export class Steps {
     if (step) this.#db.transaction('lazy', () => this.#db.run(sql, step.id));
   }
 
-  /** From here on the step counts as dead, unless `remove` follows. */
-  stop(step: RunningStep): void {
-    this.#open.delete(step.id);
+  /** If its closing capture has not removed the step, it counts as dead from here on. */
+  stop(ref: StepRef): void {
+    for (const [id, open] of this.#open) if (sameStep(open, ref)) this.#open.delete(id);
   }
 
   remove(steps: RunningStep[]): void {

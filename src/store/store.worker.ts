@@ -24,7 +24,7 @@ import { blame, history } from './blame.ts';
 import { Engine, type StoreOptions } from './engine.ts';
 import { withLimits } from './limits.ts';
 import { clear, pruneNow, pruneWhenDue, relink, status, verify } from './maintenance.ts';
-import { problemOf, type Problem } from './problems.ts';
+import { problemOf, StoreProblem, type Problem } from './problems.ts';
 import { changes } from './queries.ts';
 import { forget, retain } from './retention.ts';
 
@@ -44,7 +44,11 @@ async function scan(id: number, reports: boolean) {
   scans.set(id, controller);
   let reportedAt = 0;
   const onProgress = (progress: ScanProgress) => {
-    if (!reports || (progress.files < progress.totalFiles && Date.now() - reportedAt < PROGRESS_EVERY_MS))
+    if (
+      !reports ||
+      ((progress.files === 0 || progress.files < progress.totalFiles) &&
+        Date.now() - reportedAt < PROGRESS_EVERY_MS)
+    )
       return;
     reportedAt = Date.now();
     void caller.progress(id, progress);
@@ -54,6 +58,17 @@ async function scan(id: number, reports: boolean) {
   } finally {
     scans.delete(id);
   }
+}
+
+function read(hash: string): Uint8Array {
+  const { contents, db } = engine().parts;
+  const bytes = engine().restores.draft(hash) ?? contents.find(hash);
+  if (!bytes)
+    throw new StoreProblem(
+      contents.has(hash) ? { code: 'damaged', directory: db.directory } : { code: 'pruned' },
+    );
+  // A copy, as sending a view would send all of the buffer behind it.
+  return new Uint8Array(bytes);
 }
 
 async function close(): Promise<void> {
@@ -74,14 +89,16 @@ const functions = {
   beginStep: (step: StepRef, scope: StepScope) =>
     engine().exclusively((parts) => beginStep(parts, step, scope)),
   detachStep: (step: StepRef) => engine().inTurn(({ steps }) => steps.detach(step)),
-  endStep: (step: StepRef, end: Parameters<Store['endStep']>[1]) =>
-    engine().exclusively((parts) => endStep(parts, step, end)),
+  endStep(step: StepRef, end: Parameters<Store['endStep']>[1]) {
+    const capture = engine().exclusively((parts) => endStep(parts, step, end));
+    // Even if that fails, the step must not be credited with whatever happens later.
+    const stopped = engine().inTurn(({ steps }) => steps.stop(step));
+    return Promise.all([capture, stopped]).then(([result]) => result);
+  },
   noteEditorSave: (file: string) => engine().exclusively((parts) => noteEditorSave(parts, file)),
 
   changes: (query: ChangeQuery) => engine().exclusively((parts) => changes(parts, query)),
-  // A copy, as sending a view would send all of the buffer behind it.
-  read: (hash: string) =>
-    new Uint8Array(engine().restores.draft(hash) ?? engine().parts.contents.read(hash, hash)),
+  read,
   history: (file: string) => engine().inTurn((parts) => history(parts, file)),
   blame: (file: string, unsaved?: Uint8Array) => engine().exclusively((parts) => blame(parts, file, unsaved)),
 

@@ -18,7 +18,8 @@ export class StoreThread {
     this.#worker = new Worker(new URL('./store.worker.ts', import.meta.url), {
       // Node still calls its SQLite experimental.
       execArgv: ['--no-warnings'],
-      resourceLimits: { maxYoungGenerationSizeMb: 16 },
+      // Under a limit, V8 collects sooner rather than growing.
+      resourceLimits: { maxYoungGenerationSizeMb: 12, maxOldGenerationSizeMb: 1024 },
     });
     this.#remote = createBirpc<WorkerFunctions, CallerFunctions>(
       { progress },

@@ -31,6 +31,11 @@ export function describeProblem(problem: Problem): string {
         'The disk that holds {0} is full. Free some space, or run "mulligan store prune".',
         problem.directory,
       );
+    case 'holdsWorkspace':
+      return t(
+        '{0} holds the workspace, so it cannot hold its history too. Choose another folder.',
+        problem.directory,
+      );
     case 'unusable':
       return t('The file history in {0} cannot be used: {1}', problem.directory, problem.cause);
     case 'pruned':

@@ -5,6 +5,7 @@
 //   --peer NAME     plain, tuned, fsmonitor, plumbing or jj; may be repeated. Default: all that are installed.
 //   --peers-in DIR  where git and jj are. Default: conda-forge's builds, fetched into the cache, or else the PATH.
 //   --rounds N      for the one-file figures. Default: 15.
+import path from 'node:path';
 import { parseArgs } from 'node:util';
 import { aging } from './store/aging.ts';
 import { bundleStore } from '../store/bundle.ts';
@@ -22,7 +23,7 @@ const { values } = parseArgs({
   },
 });
 const PATH = peerPath(values['peers-in']);
-const bundle = await bundleStore(scratchFolder());
+const bundle = await bundleStore(scratchFolder(), [path.join(import.meta.dirname, 'store', 'host.ts')]);
 console.log([`Node ${process.version}`, versionOf('git', PATH), versionOf('jj', PATH) ?? 'no jj'].join(', '));
 
 if (values.section.some((section) => section !== 'aging')) {

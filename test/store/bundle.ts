@@ -6,10 +6,12 @@ import { sourceUrls } from '../../scripts/lib/bundle-plugins.mjs';
 const SOURCE = path.resolve(import.meta.dirname, '../../src/store');
 
 /** Bundles the store as the product's build does, so that a start does not include stripping types. */
-export async function bundleStore(outdir: string): Promise<string> {
+export async function bundleStore(outdir: string, alongside: string[] = []): Promise<string> {
   fs.writeFileSync(path.join(outdir, 'package.json'), '{ "type": "module" }');
   await build({
-    entryPoints: ['open.ts', 'store.worker.ts', 'scan/scan.worker.ts'].map((file) => path.join(SOURCE, file)),
+    entryPoints: ['open.ts', 'store.worker.ts', 'scan/scan.worker.ts', ...alongside].map((file) =>
+      path.resolve(SOURCE, file),
+    ),
     entryNames: '[name]',
     outdir,
     bundle: true,

@@ -4,6 +4,8 @@ import os from 'node:os';
 import path from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { captureWorkspace } from '../../src/store/capture.ts';
+import { Engine } from '../../src/store/engine.ts';
 import { openStore } from '../../src/store/open.ts';
 import { tempWorkspace, walkTree, writeTree } from '../support/tree.ts';
 import { Agent } from './agent.ts';
@@ -340,16 +342,34 @@ describe('the first snapshot', () => {
     expect([p.read('a.txt'), p.read('b.txt')]).toEqual(['a', 'b']);
   });
 
-  it('shows progress, can be cancelled, and is then taken up again without calling any file new', async () => {
+  it('can be cancelled, shows progress, and calls no file new', async () => {
     const p = await unopened(
       Object.fromEntries(Array.from({ length: 900 }, (_, index) => [`d${index % 9}/f${index}`, `${index}`])),
     );
-    const cancelled = p.agent.store.scan({ signal: AbortSignal.timeout(0) });
-    await expect(Promise.all([cancelled, setTimeout(1)])).rejects.toMatchObject({ name: 'TimeoutError' });
+    const controller = new AbortController();
+    const cancelled = p.agent.store.scan({ signal: controller.signal });
+    controller.abort();
+    await expect(cancelled).rejects.toBe(controller.signal.reason);
     const seen = [];
     const capture = await p.agent.store.scan({ onProgress: (progress) => seen.push(progress) });
     expect(seen.at(-1)).toMatchObject({ files: 900, totalFiles: 900 });
     expect(capture.others.files).toBe(0);
+  });
+
+  it('keeps what it had stored when it is interrupted, and finds the rest', async () => {
+    const p = await unopened(
+      Object.fromEntries(Array.from({ length: 6500 }, (_, index) => [`d${index % 9}/f${index}`, `${index}`])),
+    );
+    await p.agent.store.close();
+    const engine = await Engine.open({ directory: p.storage, roots: [p.root] });
+    const controller = new AbortController();
+    const onProgress = () => engine.parts.journal.isEmpty || controller.abort();
+    await expect(
+      engine.exclusively((parts) => captureWorkspace(parts, { onProgress, signal: controller.signal })),
+    ).rejects.toThrow(/abort/);
+    const early = { position: engine.parts.journal.tip, time: Date.now(), scanned: true, git: [] };
+    await engine.close();
+    expect(await (await p.open()).preview(early, EXACT)).toEqual({});
   });
 
   it('leaves out a store that lies in the workspace', async () => {

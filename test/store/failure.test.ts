@@ -92,6 +92,11 @@ describe('a store that cannot be used', () => {
     expect(walkTree(p.storage)).toEqual(before);
   });
 
+  it('is refused when it would hold the workspace', async () => {
+    const p = tempWorkspace();
+    await expect(openStore({ directory: p.base, roots: [p.root] })).rejects.toThrow(/another folder/);
+  });
+
   it('is reported when it goes missing', async () => {
     const p = await project();
     fs.rmSync(p.storage, { recursive: true });
@@ -198,8 +203,9 @@ describe('on a full disk', () => {
       /disk.*is full/,
     );
     p.remove('big.bin');
+    p.write({ 'mine.txt': 'after the failed step' });
     await pruneStore(directory);
-    await agent.rewind(start);
+    expect((await agent.rewind(start)).written).toEqual([p.path('a.txt')]);
     expect([p.read('a.txt'), (await verifyStore(directory)).ok]).toEqual(['old', true]);
   });
 

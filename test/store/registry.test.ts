@@ -2,7 +2,14 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { listStores, pruneIfDue } from '../../src/store/housekeeping.ts';
+import {
+  clearStore,
+  listStores,
+  pruneIfDue,
+  pruneStore,
+  storeStatus,
+  verifyStore,
+} from '../../src/store/housekeeping.ts';
 import { openStore } from '../../src/store/open.ts';
 import { adoptStore, dataFolder, declineAdoption, locateStore } from '../../src/store/registry.ts';
 import { tempWorkspace, writeTree } from '../support/tree.ts';
@@ -46,6 +53,15 @@ describe('locating a store', () => {
       [p.storage, undefined].map((preferred) => locateStore({ roots: [p.root], preferred })),
     );
     expect(editor.directory).toBe(cli.directory);
+  });
+
+  it('does not make one, and housekeeping finds nothing wrong with that', async () => {
+    const { directory } = await locateStore({ roots: [tempWorkspace().root] });
+    expect([(await storeStatus(directory)).state, (await verifyStore(directory)).ok]).toEqual(['ok', true]);
+    expect([(await pruneStore(directory)).freedBytes, (await clearStore(directory)).freedBytes]).toEqual([
+      0, 0,
+    ]);
+    expect((await listStores()).map((store) => store.directory)).not.toContain(directory);
   });
 
   it('reports, once, that it has gone missing', async () => {

@@ -108,11 +108,12 @@ function checkContents({ db, contents }: Parts, writes: Difference[], { drafts }
   const kept = new Map(drafts);
   let room = KEPT_BYTES;
   for (const { path, before, after } of writes) {
+    const [present, wanted] = contents.findPair([hashOf(before), hashOf(after)]);
     if (after.type === 'file' && !kept.has(after.hash)) {
-      const bytes = contents.read(after.hash, path);
+      const bytes = wanted ?? contents.read(after.hash, path);
       if ((room -= bytes.length) > 0) kept.set(after.hash, bytes);
     }
-    if (before.type !== 'file' || contents.find(before.hash)) continue;
+    if (before.type !== 'file' || present) continue;
     // The present version is still on disk, so a bad copy of it can be mended.
     const file = readFile(path, LARGEST_FILE);
     if ('bytes' in file) db.transaction('lazy', () => contents.put(file.bytes));

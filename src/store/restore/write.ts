@@ -11,6 +11,9 @@ import { ancestorsOf, isSaved } from '../states.ts';
 import type { Difference } from '../stats.ts';
 
 const OWNER_ALL = 0o700;
+const OWNER_WRITE = 0o200;
+/** As many as Node has threads for file work. */
+const LANES = 4;
 /** Windows refuses to replace a file while a scanner or indexer has it open, which is rarely for long. */
 const LOCKED_RETRIES = process.platform === 'win32' ? 8 : 0;
 
@@ -49,26 +52,31 @@ export async function perform(writes: Write[], writing: Writing): Promise<void> 
     stage(write, temporary, writing);
     staged.set(write, temporary);
   }
-  for (const write of innerFirst) {
-    if (!needsClearing(write)) continue;
-    requireUnchanged(write.path, writing.saved.get(write.path));
-    await patiently(() => remove(write));
+  const cleared = innerFirst.filter(needsClearing);
+  await inParallel(
+    cleared.filter(({ before }) => before.type !== 'directory'),
+    (write) => {
+      requireUnchanged(write.path, writing.saved.get(write.path));
+      return fs.promises.unlink(write.path);
+    },
+  );
+  for (const write of cleared)
+    if (write.before.type === 'directory') await patiently(() => removeFolder(write));
+  for (const { path: folder, before, after } of outerFirst) {
+    if (after.type === 'directory' && before.type !== 'directory') fs.mkdirSync(folder, OWNER_ALL);
   }
-  for (const write of outerFirst) {
-    const temporary = staged.get(write);
-    if (temporary !== undefined) {
-      requireUnchanged(write.path, needsClearing(write) ? undefined : writing.saved.get(write.path));
-      await patiently(() => fs.renameSync(temporary, write.path));
-    } else if (write.after.type === 'directory' && write.before.type !== 'directory') {
-      fs.mkdirSync(write.path, OWNER_ALL);
-    }
-  }
+  await inParallel([...staged], ([write, temporary]) => {
+    requireUnchanged(write.path, needsClearing(write) ? undefined : writing.saved.get(write.path));
+    return fs.promises.rename(temporary, write.path);
+  });
   for (const { path: folder, after } of innerFirst)
     if (after.type === 'directory') fs.chmodSync(folder, after.mode);
 }
 
 /** Whether what is there must go first, rather than being renamed over. */
 export function needsClearing({ before, after }: { before: FileState; after: FileState }): boolean {
+  // Windows does not rename over a read-only file.
+  if (process.platform === 'win32' && before.type === 'file' && !(before.mode & OWNER_WRITE)) return true;
   return (
     isSaved(before) &&
     (after.type === 'absent' || (before.type === 'directory') !== (after.type === 'directory'))
@@ -108,13 +116,12 @@ function keepOwner(descriptor: number, model: fs.Stats | undefined, replacing: b
   }
 }
 
-function remove({ path: file, before, after }: Write): void {
-  if (before.type !== 'directory') return fs.unlinkSync(file);
+function removeFolder({ path: file, before, after }: Write): void {
   try {
     fs.rmdirSync(file);
   } catch (error) {
     if (after.type !== 'absent' || !hasCode(error, 'ENOTEMPTY', 'EEXIST')) throw error;
-    fs.chmodSync(file, before.mode);
+    if ('mode' in before) fs.chmodSync(file, before.mode);
   }
 }
 
@@ -129,10 +136,26 @@ function requireUnchanged(file: string, saved: Sighting | undefined): void {
   if (!unchanged) throw new Error(`${file} changed during the restore`);
 }
 
-async function patiently(action: () => void): Promise<void> {
+/** Replacing a file waits for the disk, and those waits can overlap. After a failure, it ends when all is still. */
+async function inParallel<T>(items: T[], action: (item: T) => Promise<void>): Promise<void> {
+  const waiting = items.toReversed();
+  const lane = async () => {
+    try {
+      for (let item = waiting.pop(); item; item = waiting.pop())
+        await patiently(action.bind(undefined, item));
+    } finally {
+      waiting.length = 0;
+    }
+  };
+  for (const result of await Promise.allSettled(Array.from({ length: LANES }, lane))) {
+    if (result.status === 'rejected') throw result.reason;
+  }
+}
+
+async function patiently(action: () => void | Promise<void>): Promise<void> {
   for (let attempt = 0; ; attempt++) {
     try {
-      return action();
+      return await action();
     } catch (error) {
       if (attempt >= LOCKED_RETRIES || !hasCode(error, 'EPERM', 'EBUSY', 'EACCES')) throw error;
       await setTimeout(10 * 2 ** attempt);

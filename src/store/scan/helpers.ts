@@ -7,7 +7,7 @@ import type { Watched } from './stamps.ts';
 /** More threads than this gain little, and each costs memory. */
 const MAX_HELPERS = 3;
 /** Batches sent ahead, so that a helper has work while the store's thread is writing. */
-const BATCHES_AHEAD = 4;
+const BATCHES_AHEAD = 8;
 
 interface Helper {
   worker: Worker;
@@ -26,7 +26,7 @@ export class Helpers {
 
   #spawn(): Helper {
     const worker = new Worker(new URL('./scan.worker.ts', import.meta.url), {
-      resourceLimits: { maxYoungGenerationSizeMb: 8 },
+      resourceLimits: { maxYoungGenerationSizeMb: 4, maxOldGenerationSizeMb: 512 },
     });
     const helper: Helper = { worker, waiting: [] };
     const retire = () => {

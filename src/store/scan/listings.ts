@@ -43,8 +43,10 @@ export class Listings {
 
   /** Catches up with other processes' scans. */
   load(): void {
-    const { generation } = this.#db.meta;
+    const { generation, scan } = this.#db.meta;
     if (generation === this.#generation) return;
+    // After a restart, they get ready while the listings load.
+    if (scan && scan.files >= SHARED_SWEEP_PATHS) this.#helpers.start();
     if (this.#byId.size > 0) {
       const kept = new Set(
         this.#db.column('SELECT id FROM listings WHERE generation <= ?', this.#generation),

@@ -2,12 +2,17 @@ import fs from 'node:fs';
 import { contentHash } from '../../platform/hash.ts';
 import type { FileState } from '../api.ts';
 import { isGone } from '../disk.ts';
-import { pack, unpack, type Chain, type Packed } from '../packing.ts';
+import { MB } from '../limits.ts';
+import { free, pack, unpack, type Chain, type Packed } from '../packing.ts';
 import { ABSENT, MODE_BITS, uncovered } from '../states.ts';
 import { asText, countChanges, NO_BYTES, type Counts } from '../text.ts';
 
 /** A file that became a link or a pipe since it was seen must neither be followed nor block. */
 const READ_FLAGS = fs.constants.O_RDONLY | fs.constants.O_NOFOLLOW | fs.constants.O_NONBLOCK;
+
+const ROOM_BYTES = 2 * MB;
+/** Buffers to read into, so that a snapshot does not make a tree's worth of garbage. */
+const spareRooms: Buffer[] = [];
 
 export interface ReadJob {
   path: string;
@@ -25,15 +30,20 @@ export interface ReadResult {
   counts?: Counts;
 }
 
-/** A regular file's bytes, or else the state that stands in for them. */
-export function readFile(file: string, maxBytes: number): { bytes: Buffer; mode: number } | FileState {
+/** A regular file's bytes, or else the state that stands in for them. They go into `room` if they fit. */
+export function readFile(
+  file: string,
+  maxBytes: number,
+  room?: Buffer,
+): { bytes: Buffer; mode: number } | FileState {
   let descriptor: number | undefined;
   try {
     descriptor = fs.openSync(file, READ_FLAGS);
     const stats = fs.fstatSync(descriptor);
     if (!stats.isFile()) return uncovered('special');
     if (stats.size > maxBytes) return uncovered('tooLarge');
-    const bytes = Buffer.allocUnsafeSlow(stats.size);
+    const bytes =
+      room && stats.size <= room.length ? room.subarray(0, stats.size) : Buffer.allocUnsafeSlow(stats.size);
     let length = 0;
     for (let read = -1; read !== 0 && length < bytes.length; length += read) {
       read = fs.readSync(descriptor, bytes, length, bytes.length - length, length);
@@ -56,10 +66,17 @@ export function readLink(file: string): FileState {
 }
 
 /** Reads, hashes, compresses and counts: all the work on one file that needs no database. */
-export async function readForStore(job: ReadJob): Promise<ReadResult> {
-  const file = readFile(job.path, job.maxBytes);
+async function readForStore(job: ReadJob, room: Buffer): Promise<ReadResult> {
+  const file = readFile(job.path, job.maxBytes, room);
   if (!('bytes' in file)) return { state: file };
-  const { bytes, mode } = file;
+  const result = await prepare(job, file);
+  // It may be a view of the room, or of a larger buffer that it would keep alive.
+  if (result.packed) result.packed.data = new Uint8Array(result.packed.data);
+  if (file.bytes.buffer !== room.buffer) free(file.bytes);
+  return result;
+}
+
+async function prepare(job: ReadJob, { bytes, mode }: { bytes: Buffer; mode: number }): Promise<ReadResult> {
   if (job.textOnly && !(await asText(bytes))) return { state: uncovered('ignored') };
   const hash = contentHash(bytes);
   const state: FileState = { type: 'file', hash, size: bytes.length, mode };
@@ -72,11 +89,8 @@ export async function readForStore(job: ReadJob): Promise<ReadResult> {
 
 export async function readBatch(jobs: ReadJob[]): Promise<ReadResult[]> {
   const results: ReadResult[] = [];
-  for (const job of jobs) {
-    const result = await readForStore(job);
-    // A view keeps its whole buffer alive, and sending it to another thread would copy all of that.
-    if (result.packed?.compressed) result.packed.data = new Uint8Array(result.packed.data);
-    results.push(result);
-  }
+  const room = spareRooms.pop() ?? Buffer.allocUnsafeSlow(ROOM_BYTES);
+  for (const job of jobs) results.push(await readForStore(job, room));
+  spareRooms.push(room);
   return results;
 }

@@ -3,7 +3,7 @@ import { setImmediate } from 'node:timers/promises';
 import type { FileState, ScanProgress, UncoveredReason } from '../api.ts';
 import { UNLISTED, type NewRow, type Row } from '../journal.ts';
 import { fileCap, MB } from '../limits.ts';
-import type { Packed } from '../packing.ts';
+import { free, type Packed } from '../packing.ts';
 import type { Parts } from '../parts.ts';
 import { ABSENT, hashOf, isSaved, isWithin, OUTSIDE, sameState, uncovered } from '../states.ts';
 import type { Authorship } from '../steps.ts';
@@ -15,7 +15,7 @@ const IGNORED_TEXT_CAP = MB;
 const BATCH = { files: 64, bytes: MB };
 /** Starting a thread takes as long as reading this much. */
 const SHARED_READ = { files: 1000, bytes: 16 * MB };
-const COMMIT = { rows: 8000, bytes: 16 * MB };
+const COMMIT = { rows: 4000, bytes: 8 * MB };
 /** The `detail` of a directory that is not covered. */
 const FOLDER = 'folder';
 
@@ -42,6 +42,8 @@ export class Recorder {
   readonly #parts: Parts;
   readonly #options: RecordOptions;
   readonly #meta;
+  readonly #isFirst: boolean;
+  readonly #started = Date.now();
   readonly #wasListed = new Map<string, boolean>();
   readonly #progress = { files: 0, totalFiles: 0, bytes: 0 };
   #rows: NewRow[] = [];
@@ -53,6 +55,7 @@ export class Recorder {
     this.#parts = parts;
     this.#options = options;
     this.#meta = parts.db.meta;
+    this.#isFirst = !this.#meta.scan && parts.journal.isEmpty;
   }
 
   /** `finish` runs in the last transaction, which is durable if anything was recorded. */
@@ -63,13 +66,17 @@ export class Recorder {
     // again still finds the files in it, rather than taking them for new.
     for (const sighting of sightings) {
       if (isRead(sighting)) continue;
-      const last = this.#parts.journal.last(sighting.path);
-      this.#note({ sighting, last }, this.#stateOf(sighting, last));
+      const pending = this.#pendingOf(sighting);
+      this.#note(pending, this.#stateOf(sighting, pending.last));
     }
     return this.#parts.db.transaction(this.#changed ? 'durable' : 'lazy', () => {
       this.#flush();
       return finish();
     });
+  }
+
+  #pendingOf(sighting: Sighting): Pending {
+    return { sighting, last: this.#isFirst ? undefined : this.#parts.journal.last(sighting.path) };
   }
 
   #capOf({ verdict }: Sighting): number {
@@ -79,7 +86,7 @@ export class Recorder {
   }
 
   async #readAll(files: Sighting[]): Promise<void> {
-    const { helpers } = this.#parts;
+    const { helpers, recentReads } = this.#parts;
     const total = files.reduce((bytes, file) => bytes + file.size, 0);
     const shared =
       files.length >= SHARED_READ.files || (files.length > BATCH.files && total >= SHARED_READ.bytes);
@@ -91,12 +98,12 @@ export class Recorder {
       if (this.#progress.files > 0 || sent.length > 0) await setImmediate();
       this.#options.signal?.throwIfAborted();
       absorb();
-      const batch = sightings.map((sighting) => ({
-        sighting,
-        last: this.#parts.journal.last(sighting.path),
-      }));
+      const batch = sightings
+        .map((sighting) => this.#pendingOf(sighting))
+        .filter(({ sighting, last }) => !recentReads.confirms(sighting, last?.state));
+      this.#progress.files += sightings.length - batch.length;
       const jobs = batch.map((pending) => this.#jobFor(pending));
-      const remote = shared ? helpers.read(jobs) : undefined;
+      const remote = shared && jobs.length > 0 ? helpers.read(jobs) : undefined;
       if (remote) sent.push(remote.then((results) => void arrived.push([batch, results])));
       else this.#absorb(batch, await readBatch(jobs));
     }
@@ -123,6 +130,7 @@ export class Recorder {
       const { stamps, slot, size } = pending.sighting;
       const failed = state.type === 'uncovered' ? state.reason !== 'ignored' : state.type !== 'file';
       if (failed && stamps && slot) distrust(stamps, slot);
+      if (pending.last || counts) this.#parts.recentReads.add(pending.sighting, state, this.#started);
       if (counts) this.#parts.contents.rememberCounts(hashOf(pending.last?.state), hashOf(state), counts);
       if (packed) {
         this.#packed.push(packed);
@@ -137,7 +145,10 @@ export class Recorder {
   }
 
   #flush(): void {
-    for (const packed of this.#packed) this.#parts.contents.insert(packed);
+    for (const packed of this.#packed) {
+      this.#parts.contents.insert(packed);
+      free(packed.data);
+    }
     this.#parts.journal.append(this.#rows);
     this.#packed = [];
     this.#packedBytes = 0;

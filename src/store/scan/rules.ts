@@ -9,6 +9,9 @@ export const IGNORE_FILE = '.gitignore';
 const VERSION_CONTROL = new Set(['.git', '.hg', '.svn', '.jj', '.bzr', '.sl', '.pijul', '_darcs']);
 const TEMPORARY = /^\.mulligan-[0-9a-f]{16}-\d+\.tmp$/;
 
+const MATCHING = { ignorecase: process.platform !== 'linux', allowRelativePaths: true };
+const REMEMBERED_PATHS = 500;
+
 /** Ignored unless a `.gitignore` says otherwise. */
 const DEPENDENCIES = [
   'node_modules/',
@@ -55,11 +58,14 @@ export function rootOf(file: string, roots: string[]): string | undefined {
 class Patterns {
   readonly #prefix: string;
   readonly #text: string;
+  readonly #foldersOnly: boolean;
   #matcher?: Ignore;
+  #tests = 0;
 
   constructor(folder: string, text: string) {
     this.#prefix = prefixOf(folder);
     this.#text = text;
+    this.#foldersOnly = !/[^/\s]\s*$/m.test(text);
   }
 
   #relative(file: string, isFolder: boolean): string {
@@ -69,9 +75,10 @@ class Patterns {
 
   /** Nothing if no pattern speaks of it. */
   ignores(file: string, isFolder: boolean): boolean | undefined {
-    this.#matcher ??= ignore({ ignorecase: process.platform !== 'linux', allowRelativePaths: true }).add(
-      this.#text,
-    );
+    if (this.#foldersOnly && !isFolder) return undefined;
+    this.#matcher ??= ignore(MATCHING).add(this.#text);
+    // A matcher remembers every path that it is shown. A copy shares its compiled patterns, and forgets.
+    if (++this.#tests % REMEMBERED_PATHS === 0) this.#matcher = ignore(MATCHING).add(this.#matcher);
     const { ignored, unignored } = this.#matcher.test(this.#relative(file, isFolder));
     return ignored || unignored ? ignored : undefined;
   }

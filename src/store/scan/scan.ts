@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { tryLstat } from '../disk.ts';
 import { fileCap } from '../limits.ts';
 import type { Parts } from '../parts.ts';
@@ -26,7 +27,7 @@ export async function scan(parts: Parts, options: ScanOptions = {}): Promise<Rec
   const time = Date.now();
   const { roots, limits, scan: previous } = db.meta;
   const settings = JSON.stringify([roots, limits.maxFileMb, limits.exclude, roots.map(outerIgnoreFiles)]);
-  const walk = walkWorkspace(parts, settings, options.signal);
+  const walk = await walkWorkspace(parts, settings, options);
   const pins = parts.pins.load();
 
   const sightings = walk?.sightings ?? [];
@@ -56,7 +57,7 @@ export async function scan(parts: Parts, options: ScanOptions = {}): Promise<Rec
     steps.remove(running.filter((step) => step.dead || step === ending?.step));
     if (!walk) return undefined;
     db.updateMeta({
-      scan: { position: journal.tip, time, settings },
+      scan: { position: journal.tip, time, settings, files: walk.size.files },
       overflow: undefined,
       nestedRepositories: [...walk.listings()]
         .filter((listing) => listing.repository && !roots.includes(listing.path))
@@ -73,7 +74,11 @@ export async function scan(parts: Parts, options: ScanOptions = {}): Promise<Rec
 }
 
 /** Nothing if the workspace is past the limits. */
-function walkWorkspace({ db, listings }: Parts, settings: string, signal?: AbortSignal): Walk | undefined {
+async function walkWorkspace(
+  { db, listings }: Parts,
+  settings: string,
+  { signal, onProgress }: ScanOptions,
+): Promise<Walk | undefined> {
   const { roots, limits, overflow, scan: previous } = db.meta;
   if (overflow && stillOverflows(overflow, roots, settings)) return undefined;
   listings.load();
@@ -86,9 +91,13 @@ function walkWorkspace({ db, listings }: Parts, settings: string, signal?: Abort
     fileCap: fileCap(limits),
     afresh,
     shouldStop: limit.shouldStop,
+    async takeBreak({ files }) {
+      if (afresh) onProgress?.({ files: 0, totalFiles: files, bytes: 0 });
+      await setImmediate();
+      signal?.throwIfAborted();
+    },
   });
-  walk.run(afresh ? [] : listings.changed());
-  signal?.throwIfAborted();
+  await walk.run(afresh ? [] : listings.changed());
   const reason = limit.reason(walk.size);
   if (!reason) return walk;
   db.updateMeta({ overflow: overflowOf(reason, walk.listings(), roots, settings) });

@@ -10,7 +10,13 @@ let reading = Promise.resolve();
 
 parentPort?.on('message', (request: HelperRequest) => {
   if ('jobs' in request) {
-    reading = reading.then(async () => parentPort?.postMessage(await readBatch(request.jobs)));
+    reading = reading.then(async () => {
+      const results = await readBatch(request.jobs);
+      parentPort?.postMessage(
+        results,
+        results.flatMap(({ packed }) => (packed ? [packed.data.buffer as ArrayBuffer] : [])),
+      );
+    });
     return;
   }
   for (const update of request.updates) {

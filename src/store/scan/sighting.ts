@@ -13,6 +13,7 @@ export interface Sighting {
   mode: number;
   size: number;
   mtime: number;
+  inode: number;
   /** For a path that is gone, that of the nearest folder above it. */
   ctime: number;
   /** Where its stamp is kept, so that it can be withdrawn if the file then cannot be read. */
@@ -27,12 +28,23 @@ function kindOf(stats: fs.Stats): Sighting['kind'] {
 }
 
 export function sightingOf(file: string, stats: fs.Stats, verdict: Sighting['verdict']): Sighting {
-  const { size, mtimeMs: mtime, ctimeMs: ctime } = stats;
-  return { path: file, kind: kindOf(stats), verdict, mode: stats.mode & MODE_BITS, size, mtime, ctime };
+  const { size, mtimeMs: mtime, ctimeMs: ctime, ino: inode } = stats;
+  return {
+    path: file,
+    kind: kindOf(stats),
+    verdict,
+    mode: stats.mode & MODE_BITS,
+    size,
+    mtime,
+    ctime,
+    inode,
+    stamps: undefined,
+    slot: undefined,
+  };
 }
 
 export function blankSighting(file: string, kind: 'absent' | 'unreadable' | 'special', ctime = 0): Sighting {
-  return { path: file, kind, verdict: 'covered', mode: 0, size: 0, mtime: 0, ctime };
+  return { path: file, kind, verdict: 'covered', mode: 0, size: 0, mtime: 0, inode: 0, ctime };
 }
 
 /** Looks at one path. What can only be reached through a link, or under another spelling, is not at that path. */

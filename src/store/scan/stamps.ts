@@ -21,12 +21,15 @@ export function stampMatches(stamps: Float64Array, slot: number, stats: fs.Stats
   );
 }
 
-/** A path that changed within a tick of `lookedAt` can change again and keep its times, so it is not trusted. */
+/** A path that changed within a tick of `lookedAt` can change again and keep its times, so they prove nothing. */
+export function isTooRecent(ctime: number, mtime: number, lookedAt: number): boolean {
+  const tick = ctime % 10 === 0 ? COARSE_TICK_MS : FINE_TICK_MS;
+  return ctime > lookedAt - tick || Math.abs(mtime - lookedAt) < tick;
+}
+
 export function writeStamp(stamps: Float64Array, slot: number, stats: fs.Stats, lookedAt: number): void {
   const at = slot * STAMP_LENGTH;
-  const tick = stats.ctimeMs % 10 === 0 ? COARSE_TICK_MS : FINE_TICK_MS;
-  const recent = stats.ctimeMs > lookedAt - tick || Math.abs(stats.mtimeMs - lookedAt) < tick;
-  stamps[at] = recent ? NaN : stats.ctimeMs;
+  stamps[at] = isTooRecent(stats.ctimeMs, stats.mtimeMs, lookedAt) ? NaN : stats.ctimeMs;
   stamps[at + 1] = stats.mtimeMs;
   stamps[at + 2] = stats.size;
   stamps[at + 3] = stats.ino;

@@ -7,6 +7,7 @@ import { IGNORE_FILE, isNeverCoveredName, readIgnoreFile, Rules, type Verdict } 
 import { blankSighting, sightingOf, type Sighting } from './sighting.ts';
 import { distrust, namesOf, pathsOf, STAMP_LENGTH, stampMatches, writeStamp } from './stamps.ts';
 
+const FOLDERS_PER_BREAK = 100;
 const VERDICTS: Record<string, Verdict> = { c: 'covered', i: 'ignored', e: 'excluded' };
 
 export interface WalkSettings {
@@ -18,6 +19,8 @@ export interface WalkSettings {
   afresh: boolean;
   /** Asked after each folder, with the size of the whole workspace as far as it is known. */
   shouldStop: (size: { files: number; bytes: number }) => boolean;
+  /** Lets the thread answer other calls during a long walk. */
+  takeBreak: (size: { files: number }) => Promise<void>;
 }
 
 interface Visit {
@@ -53,8 +56,8 @@ export class Walk {
     for (const listing of known.values()) this.#count(listing, 1);
   }
 
-  /** Gives false if it was stopped. Breadth first, so that even then every large folder has been sampled. */
-  run(changed: Listing[]): boolean {
+  /** Breadth first, so that every large folder has been sampled even if it is stopped. */
+  async run(changed: Listing[]): Promise<void> {
     const { roots, afresh } = this.#settings;
     if (afresh) for (const listing of this.#known.values()) this.#drop(listing.path);
     const starts = [
@@ -67,11 +70,12 @@ export class Walk {
       this.#queue.push({ folder: start, rejudge: false });
       for (const visit of this.#queue) {
         this.#visit(visit);
-        if (this.#settings.shouldStop(this.size)) return false;
+        if (this.#settings.shouldStop(this.size)) return;
+        if (this.updated.size % FOLDERS_PER_BREAK === 0) await this.#settings.takeBreak(this.size);
       }
       this.#queue.length = 0;
     }
-    return true;
+    this.#rules.clear();
   }
 
   listingOf(folder: string): Listing | undefined {
@@ -191,9 +195,10 @@ export class Walk {
       const verdict = (!judgeAll && oldVerdict) || this.#rulesIn(listing.path, listing).verdict(file, false);
       const stats = this.#stampFile(listing, slot, file);
       if (stats && !(old && oldSlot && verdict === oldVerdict && stampMatches(old.stamps, oldSlot, stats))) {
-        this.sightings.push(
-          Object.assign(sightingOf(file, stats, verdict), { stamps: listing.stamps, slot }),
-        );
+        const sighting = sightingOf(file, stats, verdict);
+        sighting.stamps = listing.stamps;
+        sighting.slot = slot;
+        this.sightings.push(sighting);
       }
       if (stats && verdict === 'covered' && stats.size <= this.#settings.fileCap) listing.bytes += stats.size;
       return verdict[0];

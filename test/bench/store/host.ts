@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { createBirpc } from 'birpc';
 import type { RestoreTarget, StepRef, Store } from '../../../src/store/api.ts';
+import { openStore } from '../../../src/store/open.ts';
 import { timed } from '../support/timing.ts';
 
 const sessionId = randomUUID();
@@ -14,8 +15,7 @@ let checkpoints = 0;
 const retain = (from: number) => store.retain({ sessionId, number: ++checkpoints, from, named: false });
 
 const host = {
-  async open(bundle: string, directory: string, root: string) {
-    const { openStore } = await import(bundle);
+  async open(directory: string, root: string) {
     stalls.enable();
     return (
       await timed(async () => {

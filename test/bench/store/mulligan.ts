@@ -10,7 +10,7 @@ import { verifyStore } from '../../../src/store/housekeeping.ts';
 import type { Host } from './host.ts';
 
 export async function startMulligan(bundle: string, directory: string, root: string) {
-  const child = fork(path.join(import.meta.dirname, 'host.ts'), { serialization: 'advanced' });
+  const child = fork(path.join(path.dirname(bundle), 'host.js'), { serialization: 'advanced' });
   const host = createBirpc<Host>(
     {},
     { post: (message) => child.send(message), on: (listener) => child.on('message', listener), timeout: -1 },
@@ -25,7 +25,7 @@ export async function startMulligan(bundle: string, directory: string, root: str
   };
   return {
     name: 'Mulligan',
-    openMs: await host.open(bundle, directory, root),
+    openMs: await host.open(directory, root),
     before: (files?: string[]) => host.before(files),
     checkpoint: () => host.checkpoint(),
     restore: (id) => host.restore(id),
