@@ -1,9 +1,10 @@
 // What each kind of rewind means: which files to plan for, and where the conversation goes.
+import { lstat } from 'node:fs/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { t } from '@vscode/l10n';
 import { summarizeAfter, summarizeBefore } from '../../agent/compaction.ts';
 import { UserError } from '../../platform/errors.ts';
-import { displayPath } from '../../platform/paths.ts';
+import { displayPath, isInside } from '../../platform/paths.ts';
 import type { RewindRequest } from '../../protocol/timeline.ts';
 import type { NewEntry, Rewind } from '../../session/records.ts';
 import type { RestoreRequest, RestoreTarget } from '../../store/api.ts';
@@ -63,7 +64,31 @@ export async function requestRewind(
       proposedBecause: proposal?.proposedBecause,
     });
   });
+  if (preview && request.kind === 'files') await refuseIfUncovered(session, preview, request);
   await (preview ? preview.show() : session.preview?.close());
+}
+
+/** A path that was asked for by name is restored, or is as it was already, or the request fails. */
+async function refuseIfUncovered(
+  { workspace }: Session,
+  preview: PendingPreview,
+  { paths, to }: RequestOf<'files'>,
+): Promise<void> {
+  const { files, leftAlone } = preview.view;
+  for (const path of paths.filter((asked) => !files.some((file) => isInside(asked, file.path)))) {
+    const name = displayPath(workspace.roots, path);
+    const isKnown =
+      (await lstat(path).catch(() => undefined)) ??
+      (await workspace.withStore((store) => store.history(path)))[0];
+    const reason =
+      leftAlone.find((each) => each.name === name)?.reason ??
+      (isKnown ? undefined : t('there is no such file, and none was saved'));
+    if (reason === undefined) continue;
+    await preview.close();
+    throw new UserError(
+      t('{0} cannot be restored to checkpoint {1}: {2}. Nothing was changed.', name, to.number, reason),
+    );
+  }
 }
 
 /** Planning the same rewind again, say exactly, keeps its reason and its draft. */
