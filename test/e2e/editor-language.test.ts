@@ -16,12 +16,13 @@ function registerLanguagePack(profile) {
 test('the panel, the commands and the messages are in Simplified Chinese', async ({ onTestFinished }) => {
   const api = await startStandIn();
   onTestFinished(() => api.close());
-  await using editor = await openEditor({
+  const editor = await openEditor({
     files: { '说明.txt': '你好\n' },
     env: { ANTHROPIC_BASE_URL: api.url, ANTHROPIC_API_KEY: api.apiKey },
     locale: 'zh-cn',
     showPanel: false,
   });
+  onTestFinished(() => editor.close());
   const { page, panel } = editor;
   registerLanguagePack(editor.profile);
   await page.reload();

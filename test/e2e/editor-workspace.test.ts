@@ -23,6 +23,7 @@ beforeAll(async () => {
   editor = await openEditor({
     folders: [web, server, extra],
     trusted: false,
+    settings: { 'workbench.trustedDomains.promptInTrustedWorkspace': true },
     env: { ANTHROPIC_BASE_URL: api.url, ANTHROPIC_API_KEY: api.apiKey },
   });
   ({ page, panel } = editor);
@@ -87,6 +88,20 @@ test("a path led by its folder's name opens that file, whose problems can be men
   await editor.composer.press('Enter');
   await panel.getByText('I see.').waitFor();
   expect(api.requests.at(-1).lastText).toContain('server/settings.json:1: error: Value expected');
+});
+
+test('a link opens in the browser exactly as it was written', async () => {
+  const url = 'https://docs.test/search?q=c%2B%2B%26more&page=2';
+  await page.context().route('https://docs.test/**', (route) => route.fulfill({ body: 'Found' }));
+  api.reply(say(`Read [the manual](${url}).`));
+  await editor.send('Any manual?');
+  const requested = page
+    .context()
+    .waitForEvent('request', (request) => request.url().startsWith('https://docs.test'));
+  await panel.getByRole('link', { name: 'the manual' }).click();
+  await page.locator('.monaco-dialog-box').getByRole('button', { name: 'Open', exact: true }).click();
+  expect((await requested).url()).toBe(url);
+  await page.bringToFront();
 });
 
 test('Stop works from the palette', async () => {

@@ -7,6 +7,7 @@ import type { Editor, Host } from '../../app/host.ts';
 import { Preferences } from '../../customize/preferences.ts';
 import { demoModel } from '../demo.ts';
 import type { Diffs } from '../documents/diffs.ts';
+import { openLink } from '../open-link.ts';
 import { uriOf, uriResolver, workspaceRoots } from '../paths.ts';
 import type { TerminalRecorder } from '../terminal-recorder.ts';
 import { buffers, reloadAll } from './buffers.ts';
@@ -37,7 +38,7 @@ export async function createHost(
       set: (key, value) => void context.workspaceState.update(key, value),
     },
     secrets: context.secrets,
-    openBrowser: (url) => vscode.env.openExternal(vscode.Uri.parse(url, true)),
+    openBrowser: openLink,
     demoModel: await demoModel(context),
     editor,
     log: (level, message) => log[level](message),

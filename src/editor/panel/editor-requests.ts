@@ -5,6 +5,7 @@ import * as vscode from 'vscode';
 import { UserError } from '../../platform/errors.ts';
 import type { EditorRequests } from '../../protocol/requests.ts';
 import { pathAttachment, type FrontEditor, type Mentions } from '../attachments.ts';
+import { openLink } from '../open-link.ts';
 import { isFile, realPathOf, uriOf, workspaceRoots } from '../paths.ts';
 
 const ACTION_COMMANDS = {
@@ -21,9 +22,7 @@ export function editorRequests(front: FrontEditor, mentions: Mentions): EditorRe
       await vscode.commands.executeCommand(ACTION_COMMANDS[action]);
     },
     openFile,
-    async openLink({ url }) {
-      await vscode.env.openExternal(vscode.Uri.parse(url, true));
-    },
+    openLink: ({ url }) => openLink(url),
     copyText: async ({ text }) => vscode.env.clipboard.writeText(text),
     async insertCode({ text }) {
       const { editor } = front;
