@@ -4,6 +4,9 @@ import { trailOf, type Change, type Row, type Trail } from '../journal.ts';
 import { hashOf, isAmong, mayOwn, owns, sameState } from '../states.ts';
 import { runsOf, takeBack, type MergeSource, type Run } from './merge.ts';
 
+/** Files are dated by a clock that runs up to one tick behind. */
+const FILE_CLOCK_LAG_MS = 16;
+
 export interface Subject extends MergeSource {
   request: RestoreRequest;
   /** From the target on; for an imported checkpoint, from the import on. */
@@ -72,7 +75,8 @@ export function decideExact({ request, trail, present, dirty }: Subject): Decisi
   const { target } = request;
   const [first] = trail.changes;
   // A checkpoint that took no scan missed what others had changed before it.
-  const missed = !target.scanned && first && !('stepId' in first.author) && first.dated < target.time;
+  const missed =
+    !target.scanned && first && !('stepId' in first.author) && first.dated + FILE_CLOCK_LAG_MS < target.time;
   const checkpoint = missed ? first.after : trail.start;
   const unreachable = firstUncovered(present, checkpoint);
   if (unreachable) return unreachable;
