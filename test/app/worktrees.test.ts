@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
+import { cliOn } from '../session/support.ts';
 import { eventually, openWindow, project } from '../support/app.ts';
 import { say } from '../support/stand-in/index.ts';
 import { agent, bash, byTask, numberedLines, read, write } from '../support/steps.ts';
@@ -208,4 +209,36 @@ test('without a repository or trust there is no worktree, and the reason is give
   await expect((await openWindow(p)).type('/worktree')).rejects.toThrow('needs a git repository');
   const { w } = await repository(undefined, { host: { trust: () => 'untrusted' } });
   await expect(w.type('/worktree')).rejects.toThrow('must be trusted');
+});
+
+test('subagents that start together get a worktree each, and their edits to one file all come back', async () => {
+  const { p, w } = await repository();
+  const lines = [1, 5, 9];
+  p.api.respondWith(
+    byTask({
+      main: [lines.map((line) => agent(`line ${line}`, { isolation: 'worktree' }))],
+      ...Object.fromEntries(lines.map((line) => [`line ${line}`, [replace('a.txt', line, 'x')]])),
+    }),
+  );
+  await w.turn('main');
+  await expect(w.type('/worktree merge')).rejects.toThrow('Name one');
+  for (const folder of checkouts(p)) {
+    await w.type(`/worktree merge ${path.basename(folder)}`);
+    await w.apply();
+  }
+  expect(p.read('a.txt')).toBe(LINES.replaceAll(/[159]/g, 'x'));
+});
+
+test('the command line works in a worktree, merges it and undoes that', async () => {
+  const { p } = await repository();
+  const cli = await cliOn(p);
+  p.api.reply(write('new.txt', 'new'));
+  expect(
+    await cli.run('run', '/worktree add it', '--permission-mode', 'acceptEdits', '--trust-workspace'),
+  ).toMatchObject({ code: 0 });
+  expect(p.exists('new.txt')).toBe(false);
+  expect(await cli.run('merge', '--yes')).toMatchObject({ code: 0 });
+  expect(p.read('new.txt')).toBe('new');
+  expect(await cli.run('undo', '--yes')).toMatchObject({ code: 0 });
+  expect(p.exists('new.txt')).toBe(false);
 });

@@ -18,6 +18,8 @@ export async function git(workspace: Workspace, cwd: string, ...args: string[]):
   const env = Object.fromEntries(
     variables.filter(([name]) => !/^GIT_(DIR|WORK_TREE|INDEX_FILE)$/.test(name)),
   );
+  // Git fails if it reads the list of worktrees while another is being added or removed.
+  const unlock = await workspace.fileLocks.take(['git']);
   try {
     const { stdout } = await promisify(execFile)('git', [...RUNS_NOTHING, ...args], {
       cwd,
@@ -28,6 +30,8 @@ export async function git(workspace: Workspace, cwd: string, ...args: string[]):
   } catch (error) {
     const reason = (error as { stderr?: string }).stderr?.trim() || messageOf(error);
     throw new UserError(t('Git failed: {0}', reason), { cause: error });
+  } finally {
+    unlock();
   }
 }
 

@@ -48,8 +48,12 @@ export class Worktree {
   }
 
   static all(home: Workspace): Worktree[] {
+    return Worktree.#known(home).filter((worktree) => worktree.exists);
+  }
+
+  static #known(home: Workspace): Worktree[] {
     const names = existsSync(shelfOf(home)) ? readdirSync(shelfOf(home)) : [];
-    return names.map((name) => new Worktree(home, name)).filter((worktree) => worktree.exists);
+    return names.map((name) => new Worktree(home, name));
   }
 
   /** It starts as a copy of the user's folder, uncommitted changes included. */
@@ -79,6 +83,8 @@ export class Worktree {
     session.hooks.log();
     if (blocked !== undefined) throw new UserError(t('A hook prevented the worktree: {0}', blocked));
 
+    // The stores of those that the user has thrown away.
+    for (const old of Worktree.#known(home)) if (old.facts?.created && !old.exists) await old.#remove();
     for (const folder of [directory, path.dirname(checkout)]) await mkdir(folder, PRIVATE_FOLDER);
     const facts = {
       sessionId: session.root.id,
