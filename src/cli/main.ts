@@ -21,7 +21,7 @@ if (process.getBuiltinModule?.('node:sqlite')) {
   process.exitCode = await (await import('./program.ts')).main(process.argv);
 } else {
   console.error(
-    `mulligan: Node 22.13 or later is needed, for its SQLite. This is Node ${process.versions.node}.`,
+    `mulligan: Node 22.18 or later is needed, for its SQLite. This is Node ${process.versions.node}.`,
   );
   process.exitCode = 1;
 }

@@ -1,9 +1,8 @@
 // `rewind`, `undo`, `revert` and `merge`: preview, confirm, apply.
-import { lstatSync } from 'node:fs';
 import path from 'node:path';
 import type { App } from '../app/api.ts';
-import { hasCode, UserError } from '../platform/errors.ts';
-import { displayPath, withRealParent } from '../platform/paths.ts';
+import { UserError } from '../platform/errors.ts';
+import { withRealParent } from '../platform/paths.ts';
 import type { Preview, PreviewFile, RewindMode, RewindRequest } from '../protocol/timeline.ts';
 import { remarkOnNotices, withApp } from './connection.ts';
 import { type CommonOptions, workspaceFolder } from './places.ts';
@@ -53,7 +52,6 @@ export function restore(request: Request, options: CommonOptions, question?: str
     else await requests.send({ text: `/worktree merge ${request.worktree ?? ''}`, attachments: [] });
     const preview = await settledPreview(app, options);
     if (preview) {
-      if (request.kind === 'files') await refuseIfUncovered(app, preview, request, options);
       (options.json ? remark : print)(previewText(preview));
       refuseIfUnsafe(preview, request);
       await confirm('Apply?', options);
@@ -86,38 +84,6 @@ async function settledPreview({ requests }: App, { onConflict }: CommonOptions):
   if (!onConflict || paths.length === 0) return preview;
   await requests.chooseFiles({ paths, choice: onConflict });
   return (await requests.getState()).preview;
-}
-
-/** A path that was asked for by name is restored, or is as it was already, or the command fails. */
-async function refuseIfUncovered(
-  app: App,
-  { files, leftAlone }: Preview,
-  { paths, to }: Extract<RewindRequest, { kind: 'files' }>,
-  options: CommonOptions,
-): Promise<void> {
-  for (const file of paths) {
-    if (files.some((planned) => planned.path === file)) continue;
-    const name = displayPath([workspaceFolder(options)], file);
-    const isUnknown = !exists(file) && (await app.fileHistory(file)).length === 0;
-    const reason =
-      leftAlone.find((each) => each.name === name)?.reason ??
-      (isUnknown && !files.some((planned) => planned.name.startsWith(`${name}/`))
-        ? 'there is no such file, and none was saved'
-        : undefined);
-    if (reason !== undefined)
-      throw new UserError(
-        `${name} cannot be restored to checkpoint ${to.number}: ${reason}. Nothing was changed.`,
-      );
-  }
-}
-
-function exists(file: string): boolean {
-  try {
-    return Boolean(lstatSync(file));
-  } catch (error) {
-    if (hasCode(error, 'ENOENT', 'ENOTDIR')) return false;
-    throw error;
-  }
 }
 
 function refuseIfUnsafe({ files, branchSwitched }: Preview, request: Request): void {

@@ -216,7 +216,8 @@ test("a subagent's worktree is merged, and that can be undone", async () => {
   const c = await cliProject(FILES);
   for (const args of [['init'], ['add', '.'], ['commit', '-m', 'First']]) c.git(...args);
   const agent = call('Agent', { description: 'Write it', prompt: 'write', isolation: 'worktree' });
-  await c.turn('task', agent, write('new.txt', 'new\n'), say('Written.'));
+  c.api.reply(agent, write('new.txt', 'new\n'), say('Written.'));
+  await c.ok('run', 'task', '--permission-mode', 'bypassPermissions', '--trust-workspace');
   expect(c.exists('new.txt')).toBe(false);
   expect(await c.ok('merge', '--yes')).toMatch(/create +new\.txt[^]*1 file changed/);
   expect(c.read('new.txt')).toBe('new\n');

@@ -114,6 +114,20 @@ describe('an interrupted run', () => {
     expect(c.tree()).toEqual(start);
   });
 
+  test('a rewind that is killed while it writes is made whole by the next command, which says so', async () => {
+    const names = Array.from({ length: 400 }, (_, index) => `${index}.txt`);
+    const c = await cliProject(Object.fromEntries(names.map((name) => [name, name])));
+    const start = c.tree();
+    await c.turn('task', bash('rm *.txt'));
+    const child = c.spawn('rewind', '1', '--yes');
+    const watcher = fs.watch(c.root, () => child.kill('SIGKILL'));
+    await outcomeOf(child).finally(() => watcher.close());
+    const { stderr } = await c.run('checkpoints');
+    // On a busy machine the kill may come after the end, and then there is nothing to say.
+    expect(stderr).toMatch(/rewind was interrupted|^$/);
+    expect(c.tree()).toEqual(stderr.includes('as they were before it') ? {} : start);
+  });
+
   test('a signal during the answer keeps what has arrived', async () => {
     const c = await cliProject();
     const gate = pauseAt();
