@@ -4,6 +4,7 @@ import type {
   MessageParam,
   ToolResultBlockParam,
 } from '@anthropic-ai/sdk/resources/messages';
+import { isThinking } from '../model/cache-marks.ts';
 import { estimateTokens } from '../model/estimate.ts';
 import type { ModelRequest } from '../model/model.ts';
 import type { Branch } from '../session/branch.ts';
@@ -126,16 +127,11 @@ function resultBlock(id: string, content: ContentBlockParam[], failed: boolean):
   };
 }
 
-function isThinking(block: ContentBlockParam | undefined): boolean {
-  return block?.type === 'thinking' || block?.type === 'redacted_thinking';
-}
-
 function replyBlocks(reply: RecordOf<'reply'>, withThinking: boolean) {
   const content = sendable(reply.content).filter(
     (block) => !isThinking(block) || (withThinking && (block.type !== 'thinking' || block.signature)),
   );
-  while (isThinking(content.at(-1))) content.pop();
-  return content;
+  return content.slice(0, content.findLastIndex((block) => !isThinking(block)) + 1);
 }
 
 function sendable(blocks: readonly ContentBlockParam[]): ContentBlockParam[] {

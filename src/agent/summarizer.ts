@@ -1,6 +1,7 @@
 // Asks the model about its own conversation, outside of it: for a compaction, a summary or a lesson.
 import type { ContentBlockParam, MessageParam } from '@anthropic-ai/sdk/resources/messages';
 import { t } from '@vscode/l10n';
+import { blocksOf } from '../model/cache-marks.ts';
 import { ModelError, type ModelReply, type ModelRequest } from '../model/model.ts';
 import { UserError } from '../platform/errors.ts';
 import { clipText } from './clip.ts';
@@ -58,10 +59,6 @@ function withRequest(context: Prefix, ask: ContentBlockParam): Prefix {
       ? context.messages.with(-1, { role: 'user', content: [...blocksOf(last), ask] })
       : [...context.messages, { role: 'user', content: [ask] }];
   return { ...context, messages };
-}
-
-function blocksOf(message: MessageParam): ContentBlockParam[] {
-  return typeof message.content === 'string' ? [textBlock(message.content)] : message.content;
 }
 
 function flattened(context: Prefix, ask: ContentBlockParam, budget: number): Prefix {

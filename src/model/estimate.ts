@@ -1,11 +1,10 @@
 import type {
-  Base64PDFSource,
   ContentBlockParam,
   DocumentBlockParam,
   ImageBlockParam,
   ToolResultBlockParam,
 } from '@anthropic-ai/sdk/resources/messages';
-import { measureImage } from './media.ts';
+import { countPages, measureImage } from './media.ts';
 
 type Block = ContentBlockParam | Exclude<ToolResultBlockParam['content'], string | undefined>[number];
 
@@ -19,7 +18,6 @@ const PIXELS_PER_TOKEN = 750;
 const MAX_IMAGE_TOKENS = 4800;
 /** A page is read both as text and as an image. */
 const PAGE_TOKENS = 3000;
-const BYTES_PER_PAGE = 40_000;
 
 /** A quick guess that errs on the high side. */
 export function estimateTokens(content: string | readonly Block[]): number {
@@ -60,17 +58,4 @@ function documentTokens({ source }: DocumentBlockParam): number {
   if (source.type === 'text') return estimateTokens(source.data);
   if (source.type === 'content') return estimateTokens(source.content);
   return PAGE_TOKENS * (source.type === 'base64' ? countPages(source) : 1);
-}
-
-const pageCounts = new WeakMap<Base64PDFSource, number>();
-
-/** Page objects may be compressed out of sight; then the size has to tell. */
-function countPages(source: Base64PDFSource): number {
-  let pages = pageCounts.get(source);
-  if (pages === undefined) {
-    const bytes = Buffer.from(source.data, 'base64').toString('latin1');
-    pages = bytes.match(/\/Type\s*\/Page\b/g)?.length ?? Math.ceil(bytes.length / BYTES_PER_PAGE);
-    pageCounts.set(source, pages);
-  }
-  return pages;
 }

@@ -1,5 +1,6 @@
 import type {
   Base64ImageSource,
+  Base64PDFSource,
   ContentBlockParam,
   DocumentBlockParam,
   ImageBlockParam,
@@ -31,6 +32,8 @@ const MAX_SIDE_OF_MANY = 2000;
 /** Well below the API's limit: gateways allow less, and every step uploads it all again. */
 const MAX_TOTAL_BYTES = 24 * 1024 * 1024;
 
+const BYTES_PER_PAGE = 40_000;
+
 const pictures = new WeakMap<Base64ImageSource, Picture | undefined>();
 
 function decode(data: string): Picture | undefined {
@@ -47,6 +50,19 @@ function decode(data: string): Picture | undefined {
 export function measureImage(source: Base64ImageSource): Picture | undefined {
   if (!pictures.has(source)) pictures.set(source, decode(source.data));
   return pictures.get(source);
+}
+
+const pageCounts = new WeakMap<Base64PDFSource, number>();
+
+/** Page objects may be compressed out of sight; then the size has to tell. */
+export function countPages(source: Base64PDFSource): number {
+  let pages = pageCounts.get(source);
+  if (pages === undefined) {
+    const bytes = Buffer.from(source.data, 'base64').toString('latin1');
+    pages = bytes.match(/\/Type\s*\/Page\b/g)?.length ?? Math.ceil(bytes.length / BYTES_PER_PAGE);
+    pageCounts.set(source, pages);
+  }
+  return pages;
 }
 
 const leftOut = ({ type }: Media, why: string): TextBlockParam => ({
@@ -78,12 +94,15 @@ function mapMedia(
  * Thinking from before the change was signed over the old prefix, so it goes too.
  */
 export function fitMedia(messages: MessageParam[], maxImages: number): MessageParam[] {
-  const all: { bytes: number; images: number; large: number }[] = [];
-  const kept = { from: 0, bytes: 0, images: 0, large: 0 };
+  const all: { bytes: number; images: number; pages: number; large: number }[] = [];
+  const kept = { from: 0, bytes: 0, images: 0, pages: 0, large: 0 };
   const exceeds = (share: number) =>
-    kept.bytes > MAX_TOTAL_BYTES * share || kept.images > (kept.large > 0 ? MANY : maxImages) * share;
+    kept.bytes > MAX_TOTAL_BYTES * share ||
+    kept.images > (kept.large > 0 ? MANY : maxImages) * share ||
+    kept.images + kept.pages > maxImages * share;
   const count = (index: number, sign: 1 | -1) => {
-    for (const key of ['bytes', 'images', 'large'] as const) kept[key] += sign * (all[index]?.[key] ?? 0);
+    for (const key of ['bytes', 'images', 'pages', 'large'] as const)
+      kept[key] += sign * (all[index]?.[key] ?? 0);
   };
 
   let changedAt = 0;
@@ -98,7 +117,13 @@ export function fitMedia(messages: MessageParam[], maxImages: number): MessagePa
       if (side > MAX_SIDE || bytes > MAX_IMAGE_BYTES) return leftOut(block, 'it is too large');
       fitted = { ...block, source: { ...block.source, media_type: picture.mediaType } };
     }
-    all.push({ bytes, images: Number(block.type === 'image'), large: Number(side > MAX_SIDE_OF_MANY) });
+    const pages = block.type === 'document' && block.source.type === 'base64' ? countPages(block.source) : 0;
+    all.push({
+      bytes,
+      images: Number(block.type === 'image'),
+      pages,
+      large: Number(side > MAX_SIDE_OF_MANY),
+    });
     count(all.length - 1, 1);
     if (!exceeds(1)) return fitted;
     changedAt = at;

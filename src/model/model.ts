@@ -29,7 +29,6 @@ export interface ModelRequest {
   system: string[];
   tools: ToolUnion[];
   messages: MessageParam[];
-  maxTokens?: number;
   /** A one-off job: no cache writes, and no thinking where the model allows that. */
   small?: boolean;
 }

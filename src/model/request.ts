@@ -9,11 +9,9 @@ import type { Traits } from './catalog.ts';
 import { fitMedia } from './media.ts';
 import type { ModelRequest } from './model.ts';
 
-const DEFAULT_MAX_TOKENS = 64_000;
+const MAX_TOKENS = 64_000;
 const MIN_THINKING_BUDGET = 1024;
 const MAX_THINKING_BUDGET = 16_000;
-/** What a small job gets on top of its own limit when the model cannot stop thinking. */
-const THINKING_ROOM = 2048;
 
 /** What a request can do without, and how a server that refuses it names it. */
 const EXTRAS = {
@@ -72,8 +70,7 @@ export function buildRequest(
   without: ReadonlySet<Extra>,
 ): MessageCreateParamsStreaming {
   const { small = false } = request;
-  const room = small && traits.thinking === 'adaptive' && !traits.canDisableThinking ? THINKING_ROOM : 0;
-  const maxTokens = Math.min((request.maxTokens ?? DEFAULT_MAX_TOKENS) + room, traits.maxOutput);
+  const maxTokens = Math.min(MAX_TOKENS, traits.maxOutput);
   const thinking = thinkingFor(small, traits, maxTokens, !without.has('summaries'));
   const effort = effortFor(small ? 'low' : request.effort, traits);
 

@@ -163,6 +163,33 @@ test('a rewind whose log ends at any line is finished, and can be undone', async
   }
 });
 
+test('an interrupted rewind does not block the chat while the store is down, and is reported once it is back', async () => {
+  const p = await project();
+  let w = await openWindow(p);
+  await w.turn('the task', write('b.txt', 'b'), say('Written.'));
+  await w.goTo(1);
+  w.settings['checkpoints.enabled'] = false;
+  w = await restart(p, w, (log) => {
+    const lines = linesOf(log);
+    fs.writeFileSync(
+      log,
+      lines
+        .slice(
+          0,
+          lines.findIndex((line) => line.startsWith('{"type":"rewind"')),
+        )
+        .join(''),
+    );
+  });
+  expect(noticesOf(w).at(-1).text).toContain('cannot be finished yet');
+  await w.turn('meanwhile', say('Still here.'));
+
+  w.settings['checkpoints.enabled'] = true;
+  expect((await nextRequest(p, w)).text).toMatch(/Written[^]*Still here[^]*restored these files[^]*b\.txt/);
+  await w.restore({ kind: 'undo' });
+  expect(p.read('b.txt')).toBe('b');
+});
+
 test('a session of 200 messages that is cut at any byte opens, goes on, and keeps its file', async () => {
   const p = await project();
   let w = await openWindow(p);

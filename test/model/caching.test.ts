@@ -54,7 +54,7 @@ test('a rewind to the first prompt reads the system prompt from the cache', asyn
 test('a summary request reuses the conversation', async () => {
   const session = await converse();
   await work(session, 'Refactor', 20);
-  await session.send('Summarize the conversation so far.', { maxTokens: 8000 });
+  await session.send('Summarize the conversation so far.');
   expect(lastShare(session)).toBeGreaterThan(0.99);
 });
 

@@ -1,4 +1,6 @@
-import { describe, expect, test } from 'vitest';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { SMALL_MODEL } from '../../src/model/model.ts';
 import { Effort } from '../../src/protocol/interaction.ts';
 import { call, httpError, say, withHeaders } from '../support/stand-in/index.ts';
@@ -6,14 +8,11 @@ import { MODELS } from '../support/stand-in/models.ts';
 import { converse, image, resultsFor } from './conversation.ts';
 
 describe.each([true, false])('with the Models API set to %s', (modelsApi) => {
-  test('every model accepts every effort, size and switch of model', async () => {
+  test('every model accepts every effort, a small job and a switch of model', async () => {
     const { api, send } = await converse({ modelsApi, otherModels: ['qwen/coder:7b'] });
     for (const model of [...Object.keys(MODELS), 'qwen/coder:7b']) {
       for (const effort of Effort.options) await send('Go', { model, effort });
-      for (const maxTokens of [50, 500_000]) {
-        await send('Go', { model, maxTokens });
-        await send('Go', { model, maxTokens, small: true, effort: 'max' });
-      }
+      await send('Go', { model, small: true, effort: 'max' });
     }
     expect(api.rejections).toEqual([]);
     expect(api.requests[4]).toMatchObject({
@@ -112,12 +111,39 @@ describe('images', () => {
     expect(countIn(api.requests[1])).toBe(kept);
   });
 
+  test('count together with the pages of PDFs', async () => {
+    const { api, send } = await converse();
+    const data = Buffer.from('<< /Type /Page >>'.repeat(10)).toString('base64');
+    const pdf = { type: 'document', source: { type: 'base64', media_type: 'application/pdf', data } };
+    for (let turn = 0; turn < 10; turn++) await send([pdf, image()], { model: 'claude-haiku-4-5' });
+    const pdfsIn = (request) => JSON.stringify(request.messages).split('"type":"document"').length - 1;
+    expect(api.requests.map(pdfsIn)).toEqual([1, 2, 3, 4, 5, 6, 7, 8, 9, 4]);
+  });
+
   test('that were left out stay out, so later thinking holds', async () => {
     const { api, send } = await converse();
     await send(many(21, 2500, 10));
     for (let turn = 0; turn < 5; turn++) await send(many(1, 2500, 10));
     expect(api.requests.map(countIn)).toEqual([10, 11, 12, 13, 14, 15]);
   });
+});
+
+test('only the given key is sent, and it does not follow a redirect to another server', async () => {
+  vi.stubEnv('ANTHROPIC_AUTH_TOKEN', 'token-from-the-environment');
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const seen = [];
+  const elsewhere = createServer((request, response) => {
+    seen.push(request.headers);
+    response.writeHead(400).end();
+  });
+  await once(elsewhere.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void elsewhere.close());
+  const { api, send } = await converse();
+  api.reply(httpError(307, { headers: { location: `http://127.0.0.1:${elsewhere.address().port}/` } }));
+  await expect(send('Go')).rejects.toThrow('refused the request');
+  expect(JSON.stringify(api.requests[0].headers)).not.toContain('token-from');
+  expect(seen).toHaveLength(1);
+  expect(JSON.stringify(seen)).not.toContain(api.apiKey);
 });
 
 test('rate limits are read from the headers', async () => {

@@ -2,6 +2,7 @@
 import type { ToolUseBlockParam } from '@anthropic-ai/sdk/resources/messages';
 import { t } from '@vscode/l10n';
 import { INTERRUPTED_CALL, textBlock } from '../../agent/context.ts';
+import { messageOf } from '../../platform/errors.ts';
 import { displayPath } from '../../platform/paths.ts';
 import type { Checkpoint } from '../../session/conversation.ts';
 import type { Files, RecordOf } from '../../session/records.ts';
@@ -41,12 +42,31 @@ export async function repair(session: Session): Promise<void> {
   const commands = abandoned(session);
   for (const checkpoint of unfinished(session)) await finishCheckpoint(session, checkpoint);
   for (const begun of conversation.begun.values()) {
-    if (begun.work.kind === 'restore') await settleRestore(session, begun, begun.work.rewind);
-    if (begun.work.kind === 'bisect') await returnFromBisect(session, begun);
+    try {
+      if (begun.work.kind === 'restore') await settleRestore(session, begun, begun.work.rewind);
+      if (begun.work.kind === 'bisect') await returnFromBisect(session, begun);
+    } catch (error) {
+      postpone(session, begun, error);
+    }
   }
   for (const call of conversation.branch.unanswered) answerCall(session, call);
-  for (const stepId of conversation.begun.keys()) conversation.note({ type: 'ended', stepId });
+  for (const { stepId, work } of conversation.begun.values()) {
+    if (work.kind === 'call') conversation.note({ type: 'ended', stepId });
+  }
   for (const checkpoint of commands) giveUpOn(session, checkpoint);
+}
+
+/** Chat goes on without the store. The files are seen to when it is back, and the conversation then stays where it is. */
+function postpone({ conversation, transcript }: Session, begun: RecordOf<'begun'>, error: unknown): void {
+  const { work } = begun;
+  if (work.kind === 'restore' && work.rewind.moveTo !== undefined) {
+    conversation.note({ ...begun, work: { ...work, rewind: { ...work.rewind, moveTo: undefined } } });
+  }
+  const text = t(
+    'A rewind or bisect was interrupted and cannot be finished yet, so your files may be partly restored. {0}',
+    messageOf(error),
+  );
+  transcript.addAside({ kind: 'notice', level: 'warning', text });
 }
 
 const notTaken = () => t('Mulligan was interrupted before this checkpoint was taken.');
