@@ -36,9 +36,12 @@ async function lessonSource(session: Session, to: Point): Promise<LessonSource> 
   const recent = entries.slice(Math.max(0, start));
   const target = targetIfKept(session, to);
   const changes = target
-    ? await workspace.withStore((store) =>
-        store.changes({ from: target.position, to: 'now', importId: target.importId, own }),
-      )
+    ? await workspace
+        .withStore((store) =>
+          store.changes({ from: target.position, to: 'now', importId: target.importId, own }),
+        )
+        // The conversation can be rewound without the store.
+        .catch((error: unknown) => (workspace.report(error), []))
     : [];
   return {
     prompts: recent.flatMap((entry) => (entry.type === 'prompt' ? [entry.text] : [])),

@@ -6,7 +6,7 @@ import type { Checkpoint } from '../../session/conversation.ts';
 import type { RestoreTarget } from '../../store/api.ts';
 import type { Session } from '../session/session.ts';
 
-export function isBeforeStep({ entry }: Checkpoint, point: Point): boolean {
+function isBeforeStep({ entry }: Checkpoint, point: Point): boolean {
   return point.before === true && entry.type === 'result';
 }
 

@@ -43,12 +43,11 @@ export async function requestRewind(
   if ('to' in request) session.conversation.checkpoint(request.to.number);
   if ('number' in request) session.conversation.checkpoint(request.number);
   const preview = await whenStill(session, async (signal) => {
-    const { blocked } = await session.hooks.run(
-      'PreRewind',
-      { mode: 'mode' in request ? request.mode : request.kind, request },
-      signal,
-    );
+    const details = { mode: 'mode' in request ? request.mode : request.kind, request };
+    const { blocked } = await session.hooks.run('PreRewind', details, signal);
     session.hooks.log();
+    // A hook that was stopped has not passed the rewind.
+    if (session.hooks.has('PreRewind', details)) signal.throwIfAborted();
     if (blocked !== undefined) throw new UserError(t('A hook prevented the rewind: {0}', blocked));
     await session.checkpointer.settled();
     const intent = await intentOf(session, request, signal);

@@ -23,6 +23,8 @@ export class SessionCall implements CallScope {
   readonly #itemId: string;
   #call: Call;
   #prepared?: PreparedCall;
+  /** A call that is tried again is not put to the hooks and the user again. */
+  #approved?: PreparedCall;
   #details: { command?: string; path?: string; diff?: InlineDiff } = {};
 
   constructor(call: Call, scope: TurnScope, contextWindow: number) {
@@ -65,7 +67,7 @@ export class SessionCall implements CallScope {
 
   async #run(tool: Tool): Promise<ToolOutput> {
     const { signal } = this.#scope;
-    const prepared = await this.#permitted(tool);
+    const prepared = (this.#approved ??= await this.#permitted(tool));
     this.#show('running');
     let output: ToolOutput | undefined;
     try {

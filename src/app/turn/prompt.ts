@@ -42,6 +42,8 @@ export async function addPrompt(
       : await hooks.run('UserPromptSubmit', { prompt: message.text }, signal, { step });
     if (blocked !== undefined) throw new UserError(t('A hook refused this message: {0}', blocked));
     const prompt = await buildPrompt(scope, message, step);
+    // A hook that was stopped has not passed the message, and a command that was stopped is not whole.
+    if (!session.delegation && (message.expand || hooks.has('UserPromptSubmit'))) signal.throwIfAborted();
     onAccepted();
     const entry = conversation.append({ ...prompt, mark: checkpointer.mark() });
     // Going back to a prompt also takes back what its hooks wrote.

@@ -1,4 +1,4 @@
-import { statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import type { ToolContext } from '../../tools/tool.ts';
 import type { Session } from '../session/session.ts';
 import type { ModelCalls } from './model-calls.ts';
@@ -7,10 +7,9 @@ import type { ModelCalls } from './model-calls.ts';
 export function toolContext(session: Session, models: ModelCalls, signal: AbortSignal): ToolContext {
   const { workspace, conversation } = session;
   const { todos, seen } = conversation.branch;
-  // A rewind may have removed the folder that the last command was left in.
-  const cwd = statSync(session.cwd, { throwIfNoEntry: false })?.isDirectory()
-    ? session.cwd
-    : workspace.roots[0];
+  // The folder that the last command was left in may be gone, or out of reach.
+  const cwd =
+    existsSync(session.cwd) && statSync(session.cwd).isDirectory() ? session.cwd : workspace.roots[0];
   return {
     roots: workspace.roots,
     state: { cwd, todos, seen },

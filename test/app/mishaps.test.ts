@@ -1,0 +1,55 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { expect, onTestFinished, test } from 'vitest';
+import { callbackHook } from '../../src/customize/hooks/hooks.ts';
+import { openWindow, project } from '../support/app.ts';
+import { call } from '../support/stand-in/index.ts';
+import { write } from '../support/steps.ts';
+
+/** Adds a hook that never answers. Resolves once it runs. */
+const hangingHook = (w, event) =>
+  new Promise((running) =>
+    w.app.addHook(callbackHook('guard', event, () => new Promise(() => running(event)))),
+  );
+
+test('a message whose hook is stopped is not sent, then or later', async () => {
+  const w = await openWindow(await project());
+  const running = hangingHook(w, 'UserPromptSubmit');
+  const sent = w.type('a password').catch((error) => error.message);
+  await running;
+  await w.stop();
+  expect(await sent).toBe('Stopped.');
+  expect(w.panel.nodes).toEqual([]);
+});
+
+test('a rewind whose hook is stopped does not happen', async () => {
+  const w = await openWindow(await project());
+  await w.turn('go', write('a.txt', 'a\n'));
+  const running = hangingHook(w, 'PreRewind');
+  const rewound = w.goTo(1, 'conversation').catch((error) => error.message);
+  await running;
+  await w.stop();
+  expect(await rewound).toBe('Stopped.');
+  expect(w.panel.status.canUndo).toBe(false);
+});
+
+test('an approved fetch is tried again without asking again', async () => {
+  const statuses = [503, 200];
+  const server = createServer((_request, response) => response.writeHead(statuses.shift()).end('the page'));
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => server.close().closeAllConnections());
+  const p = await project();
+  const w = await openWindow(p, { preferences: { permissionMode: 'default' } });
+  const url = `http://127.0.0.1:${server.address().port}/`;
+  await Promise.all([w.answerWith({ kind: 'yes' }), w.turn('go', call('WebFetch', { url }))]);
+  expect(p.api.requests.at(-1).lastText).toContain('the page');
+});
+
+test('the conversation is rewound with a lesson after checkpoints were turned off', async () => {
+  const w = await openWindow(await project());
+  await w.turn('go', write('a.txt', 'a\n'));
+  w.settings['checkpoints.enabled'] = false;
+  await w.app.refresh();
+  await w.goTo(1, 'conversation', { lesson: true });
+  expect(w.panel.items.map(({ kind }) => kind)).toContain('lesson');
+});
