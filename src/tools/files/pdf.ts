@@ -30,7 +30,8 @@ async function copyPages(bytes: Uint8Array, pages: string | undefined) {
   for (const page of await copy.copyPages(source, source.getPageIndices().slice(first - 1, last))) {
     copy.addPage(page);
   }
-  return { first, last, total, data: Buffer.from(await copy.save()) };
+  // Object streams would hide the pages from whatever counts them for a request.
+  return { first, last, total, data: Buffer.from(await copy.save({ useObjectStreams: false })) };
 }
 
 export async function showPdf(bytes: Uint8Array, pages?: string) {
