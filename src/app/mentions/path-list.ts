@@ -91,8 +91,11 @@ function parentOf(label: string): string {
 
 /** Yields paths relative to `root`, a batch at a time. */
 async function* filesIn(root: string): AsyncGenerator<string[]> {
+  // Enough to find the global gitignore. The whole environment could hold the API key.
+  const { HOME, USERPROFILE, XDG_CONFIG_HOME } = process.env;
   const ripgrep = spawn(rgPath, [...LIST_FILES, ...NEVER_LISTED], {
     cwd: root,
+    env: { HOME, USERPROFILE, XDG_CONFIG_HOME },
     stdio: ['ignore', 'pipe', 'ignore'],
     windowsHide: true,
   });
