@@ -192,7 +192,7 @@ describe('export and import', () => {
         edit('.env', 'MISSING=SECRET', 'x'),
         write('.env.test', 'SECRET'),
       ],
-      [bash('echo > .gitignore'), write('public.txt', 'PUBLIC')],
+      [bash('echo > .gitignore'), write('public.txt', 'PUBLIC'), call('Recall', { count: 20 })],
     );
     await w.type('task', [{ kind: 'file', label: '.env', path: p.path('.env') }]);
     await w.app.idle();

@@ -7,7 +7,7 @@ import type { Buffers, Tool } from '../../tools/tool.ts';
 import type { Attempt } from './attempt.ts';
 import { REPLAY_CAPACITY, type ReplayBuffer } from './replay-buffer.ts';
 
-const NAME = 'Recall';
+export const RECALL_TOOL = 'Recall';
 const DEFAULT_COUNT = 5;
 const MAX_RESULT_CHARS = 40_000;
 
@@ -36,7 +36,7 @@ function matches(attempt: Attempt, { tool, query, checkpoint }: Input): boolean 
     typeof value === 'string' ? value : JSON.stringify(value),
   );
   return (
-    attempt.tool !== NAME &&
+    attempt.tool !== RECALL_TOOL &&
     (!tool || attempt.tool.toLowerCase() === tool.toLowerCase()) &&
     (checkpoint === undefined || attempt.checkpoint === checkpoint) &&
     (!query || values.join('\n').toLowerCase().includes(query.toLowerCase()))
@@ -59,7 +59,7 @@ async function staleness(attempt: Attempt, all: Attempt[], buffers: Buffers | un
 
 export function createRecallTool(buffer: ReplayBuffer): Tool<Input> {
   return defineTool({
-    name: NAME,
+    name: RECALL_TOOL,
     description,
     input,
     label: ({ tool, query }) => [tool, query].filter(Boolean).join(' ') || t('Recent calls'),

@@ -1,6 +1,7 @@
 // A log's records on their way out of one workspace and into another.
 import path from 'node:path';
 import { textBlock } from '../../agent/context.ts';
+import { RECALL_TOOL } from '../../agent/recovery/recall.ts';
 import { isInside } from '../../platform/paths.ts';
 import type { Checkpoint } from '../../session/conversation.ts';
 import { isEntry, type LogRecord, type RecordOf } from '../../session/records.ts';
@@ -99,6 +100,9 @@ export async function withoutPrivateFiles(
   const named = new Set([...[...calls.values()].flat(), ...records.flatMap(attachedPaths)]);
   const hidden = new Set(await privateAmong([...named].filter((file) => !roots.includes(file))));
   const isHidden = (paths: string[] = []) => paths.some((file) => hidden.has(file));
+  // Recall repeats other calls without naming their files.
+  const mayQuoteHidden = ({ tool, toolUseId }: RecordOf<'result'>) =>
+    tool === RECALL_TOOL ? hidden.size > 0 : isHidden(calls.get(toolUseId));
   const blanked = (block: RecordOf<'reply'>['content'][number]) => {
     if (block.type !== 'tool_use' || !isHidden(calls.get(block.id))) return block;
     const fields = Object.entries(Object(block.input) as Record<string, unknown>);
@@ -107,7 +111,7 @@ export async function withoutPrivateFiles(
   };
   return records.map((record) => {
     if (record.type === 'reply') return { ...record, content: record.content.map(blanked) };
-    if (record.type === 'result' && isHidden(calls.get(record.toolUseId))) {
+    if (record.type === 'result' && mayQuoteHidden(record)) {
       const quoting = { diff: undefined, failure: undefined, advice: undefined, summary: undefined };
       return { ...record, ...quoting, content: [textBlock(LEFT_OUT)] };
     }
