@@ -9,7 +9,7 @@ import { Switch, Text, Words, type MarkdownFile } from './front-matter.ts';
 import type { Hook } from './hooks/config.ts';
 import { modeAt } from './modes.ts';
 import type { Plugin } from './plugins.ts';
-import { admitServer, serversIn, type McpServerConfig } from './server-configs.ts';
+import { admitServer, isDenied, serversIn, type McpServerConfig } from './server-configs.ts';
 import { isFromRepository } from './sources.ts';
 
 /** It holds only the rights that have been approved. */
@@ -102,7 +102,8 @@ function serversOf({ sources }: Library, file: MarkdownFile): AgentDefinition['m
     if (barred && file.scope !== 'managed') return [];
     const at = Array.isArray(written) ? ['mcpServers', index] : ['mcpServers'];
     return serversIn(file, at, sources.places.root).filter(
-      (server) => !isFromRepository(file.scope) || admitServer(sources, server),
+      (server) =>
+        !isDenied(sources, server) && (!isFromRepository(file.scope) || admitServer(sources, server)),
     );
   });
 }

@@ -44,6 +44,11 @@ export function serversIn(
   });
 }
 
+export function isDenied(sources: Sources, { name }: McpServerConfig): boolean {
+  const denied = sources.list(['deniedMcpServers'], z.array(z.object({ serverName: z.string().optional() })));
+  return denied?.some(({ serverName }) => serverName === name) ?? false;
+}
+
 export function admitServer(sources: Sources, { name, entry }: McpServerConfig): boolean {
   return sources.approvals.admit(
     grantId('server', name, entry),
@@ -92,12 +97,10 @@ export function loadServers(
   const vouching = sources.trusted ? sources.sound.filter(({ scope }) => !isFromRepository(scope)) : [];
   const vouchedFor = sources.list(['enabledMcpjsonServers'], Strings, vouching) ?? [];
   const allVouchedFor = vouching.some((file) => file.raw(['enableAllProjectMcpServers']) === true);
-  const forbidden =
-    sources.list(['deniedMcpServers'], z.array(z.object({ serverName: z.string().optional() }))) ?? [];
   const servers = new Map<string, McpServerConfig>();
   const heldMcpServers: string[] = [];
   for (const server of candidates) {
-    if (servers.has(server.name) || forbidden.some(({ serverName }) => serverName === server.name)) continue;
+    if (servers.has(server.name) || isDenied(sources, server)) continue;
     const mayRun =
       server.scope !== 'project' ||
       allVouchedFor ||

@@ -144,6 +144,15 @@ describe('agents', () => {
   });
 });
 
+test("a denied MCP server does not start as an agent's own", async () => {
+  const { settings } = project({
+    '~/.claude/settings.json': { deniedMcpServers: [{ serverName: 'barred' }] },
+    '~/.claude/agents/a.md':
+      '---\nname: a\ndescription: d\nmcpServers:\n  barred: { command: x }\n  fine: { command: x }\n---\n',
+  });
+  expect((await settings()).agents).toMatchObject([{ mcpServers: [{ name: 'fine' }] }]);
+});
+
 describe('plugins', () => {
   function withPlugin(files) {
     const workspace = project({
