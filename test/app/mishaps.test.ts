@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { expect, onTestFinished, test } from 'vitest';
 import { callbackHook } from '../../src/customize/hooks/hooks.ts';
-import { openWindow, project } from '../support/app.ts';
+import { eventually, openWindow, project } from '../support/app.ts';
 import { call } from '../support/stand-in/index.ts';
 import { write } from '../support/steps.ts';
 
@@ -52,4 +52,46 @@ test('the conversation is rewound with a lesson after checkpoints were turned of
   await w.app.refresh();
   await w.goTo(1, 'conversation', { lesson: true });
   expect(w.panel.items.map(({ kind }) => kind)).toContain('lesson');
+});
+
+test('Stop does not wait for a hook that follows a checkpoint', async () => {
+  const w = await openWindow(await project());
+  const running = hangingHook(w, 'Checkpoint');
+  await w.type('go');
+  await running;
+  await w.stop();
+  await eventually(() => expect(w.panel.status.activity).toBe('idle'));
+});
+
+test('Apply pressed twice rewinds once', async () => {
+  const w = await openWindow(await project());
+  await w.turn('go', write('a.txt', 'a\n'));
+  await w.rewind({ kind: 'rewind', to: { number: 1 }, mode: 'conversation', lesson: true });
+  await Promise.allSettled([w.apply(), w.apply()]);
+  expect(w.panel.nodes.filter(({ kind }) => kind === 'rewind')).toHaveLength(1);
+});
+
+test('the second of two sessions opened at once can still be found at work', async () => {
+  const p = await project();
+  const w = await openWindow(p, { preferences: { permissionMode: 'default' } });
+  const ids = [];
+  for (const text of ['one', 'two']) {
+    await w.turn(text);
+    ids.push(w.panel.status.sessionId);
+    await w.newSession();
+  }
+  await Promise.all(ids.map((id) => w.openSession({ id })));
+  p.api.reply(write('a.txt', 'a\n'));
+  await w.type('go');
+  await w.asked();
+  await w.newSession();
+  expect(w.panel.status.elsewhere.waiting).toBe(1);
+});
+
+test('/export does not replace a file of the project', async () => {
+  const p = await project({ 'notes.md': 'mine\n' });
+  const w = await openWindow(p);
+  await w.turn('go');
+  await w.type('/export notes.md');
+  expect([p.read('notes.md'), p.exists('notes.md.mulligan')]).toEqual(['mine\n', true]);
 });
