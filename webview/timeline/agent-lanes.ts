@@ -20,6 +20,7 @@ export interface Detour {
 interface Row {
   kind: string;
   node?: TimelineNode;
+  agent?: { id: string };
   crossing: Crossing;
   detour?: Detour;
 }
@@ -42,6 +43,8 @@ export function addDetours(rows: readonly Row[]): void {
     else groups.push([row]);
   });
 
+  // A subagent in the background has a node and a live row, which keep one lane and so one colour.
+  const laneOf = new Map<string | undefined, number>();
   for (const group of groups) {
     const taken = group.flatMap(({ crossing: { lane, from, to, past } }) => [
       lane,
@@ -50,17 +53,20 @@ export function addDetours(rows: readonly Row[]): void {
       ...past,
     ]);
     const base = Math.max(...taken) + 1;
-    const laneOf = (index: number) => index % MAX_AGENT_LANES;
-    const all = group.slice(0, MAX_AGENT_LANES).map((_, index) => index);
+    const owns = group.map(({ node, agent = node?.agent }, index) => {
+      const own = laneOf.get(agent?.id) ?? index % MAX_AGENT_LANES;
+      laneOf.set(agent?.id, own);
+      return own;
+    });
+    const all = [...new Set(owns)];
     let lanes = all;
     group.forEach((row, index) => {
       const above = lanes;
       // The lane of a subagent that is still running ends at its marker.
-      if (row.kind === 'running')
-        lanes = all.filter((lane) => group.some((_, later) => later > index && laneOf(later) === lane));
+      if (row.kind === 'running') lanes = all.filter((lane) => owns.includes(lane, index + 1));
       row.detour = {
         base,
-        own: laneOf(index),
+        own: owns[index]!,
         above,
         below: lanes,
         leaves: index === 0,

@@ -4,7 +4,7 @@ import type { ChangeSize, Point, TimelineNode } from '../../src/protocol/timelin
 import { callTitle, toolLook } from '../chat/tool-names.ts';
 
 /** Each tone has its own colour and shape on the rail. */
-export type Tone =
+type Tone =
   'prompt' | 'change' | 'quiet' | 'failure' | 'manual' | 'restore' | 'summary' | 'outside' | 'agent';
 
 export interface Look {

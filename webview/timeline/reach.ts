@@ -7,7 +7,7 @@ export interface Reach {
   broughtBack: ReadonlySet<number>;
 }
 
-export type Fate = 'takenBack' | 'broughtBack';
+type Fate = 'takenBack' | 'broughtBack';
 
 /** Whether the point lies ahead of what its node did. Prompts and rewinds are checkpointed before they happen. */
 export function isAhead(node: TimelineNode, point: Point): boolean {

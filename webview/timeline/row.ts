@@ -15,7 +15,7 @@ import type { Row, Turn } from './rows.ts';
 /** A column of fractions of a cent would hide the steps that cost something. */
 const LEAST_COST_SHOWN = 0.005;
 
-export interface RowContext {
+interface RowContext {
   height: number;
   /** What a rewind to the selected point would do. */
   reach?: Reach;

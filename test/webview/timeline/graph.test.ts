@@ -125,6 +125,13 @@ describe('subagents', () => {
     ]);
   });
 
+  test('in the background keep the lane of their node', () => {
+    const running = [{ id: 'agent 3', name: 'explore', label: '', steps: 1 }];
+    expect(detours([node(1), agent(2, { cost: 0.01 }), agent(3)], running).map(({ own }) => own)).toEqual([
+      0, 1, 1,
+    ]);
+  });
+
   test('keep clear of the lanes of other branches', () => {
     const [{ base }] = detours([node(1), agent(2, { onBranch: false }), node(3, { parent: 1 })]);
     expect(base).toBe(2);
