@@ -13,7 +13,7 @@ const servers = (mcpServers) => ({ '.mcp.json': JSON.stringify({ mcpServers }) }
 async function connected(w, name) {
   await eventually(async () => {
     await w.type('/mcp');
-    expect(w.panel.items.at(-1).text).toContain(`| ${name} | connected`);
+    expect(w.panel.items.at(-1).text).toContain(`**${name}**: connected`);
   });
 }
 

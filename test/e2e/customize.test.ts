@@ -127,7 +127,14 @@ test('/mcp lists the servers', async () => {
   const states = async () => {
     await editor.send('/mcp');
     await expect.poll(() => editor.composer.inputValue()).toBe('');
-    return Promise.all([/^files /, /^all /].map((name) => row(name).getByRole('cell').nth(1).innerText()));
+    const state = async (name) =>
+      /: (.*)/.exec(
+        await log
+          .getByText(new RegExp(`^${name}: `))
+          .last()
+          .innerText(),
+      )[1];
+    return Promise.all(['files', 'all'].map(state));
   };
   await expect.poll(states, { timeout: 180_000 }).toEqual(['connected', 'connected']);
 });
@@ -199,18 +206,17 @@ test('a page on this machine is fetched only once that is allowed, and arrives a
   await once(site.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => void site.close());
   const url = `http://127.0.0.1:${site.address().port}/`;
-  const ended = script(call('WebFetch', { url, prompt: 'What is it about?' }));
+  const ended = script(call('WebFetch', { url }));
   await editor.send('Read the price page');
   await region('Approval').getByText(url).first().waitFor();
   await editor.screenshot('customize/fetch-approval');
   expect(visits).toBe(0);
   await button('Allow once').click();
-  const texts = [await ended(), ...api.smallRequests].map(({ lastText }) => lastText);
-  expect(texts.join('\n')).toContain('# Tea prices');
+  expect((await ended()).lastText).toContain('# Tea prices');
 });
 
 test('“Always allow” saves a rule, which /permissions lists with the repository’s', async () => {
-  const ended = script(bash('mkdir built'), bash('mkdir built'), bash('git push origin main'));
+  const ended = script(bash('mkdir built'), bash('mkdir built/again'), bash('git push origin main'));
   await editor.send('Build twice and push');
   await button('Always allow').click();
   await ended();
@@ -246,7 +252,7 @@ test('/context, /cost and /export answer without the model', async () => {
   await editor.send('/context');
   await row(/^Conversation [1-9]/).waitFor();
   await editor.send('/cost');
-  await row(/^Session .*\$\d/).waitFor();
+  await row(/^Cost \$\d/).waitFor();
   await editor.send('/export saved.mulligan');
   await log.getByText(/^Exported to/).waitFor();
   expect(readFileSync(inFolder('saved.mulligan')).length).toBeGreaterThan(0);

@@ -1,19 +1,21 @@
 import { t } from '@vscode/l10n';
 import { css, html, nothing, type TemplateResult } from 'lit';
 import type { InlineDiff } from '../../src/protocol/interaction.ts';
+import { splitAtChanges } from './changed-words.ts';
 
 const SIGN_CLASSES: Record<string, string> = { '+': 'inserted', '-': 'deleted' };
 
 function renderHunk({ oldStart, newStart, lines }: InlineDiff['hunks'][number]): TemplateResult {
   let [oldLine, newLine] = [oldStart, newStart];
-  const rows = lines.map((line) => {
-    const sign = line.charAt(0);
+  const texts = splitAtChanges(lines);
+  const rows = texts.map(([start, changed, end], index) => {
+    const sign = lines[index]!.charAt(0);
     const number = sign === '-' ? oldLine : newLine;
     if (sign !== '+') oldLine++;
     if (sign !== '-') newLine++;
     return html`<div class="diff-line ${SIGN_CLASSES[sign] ?? ''}">
       <span class="diff-number" aria-hidden="true">${number}</span><span class="diff-sign">${sign}</span
-      ><span class="diff-text">${line.slice(1)}</span>
+      ><span class="diff-text">${start}${changed && html`<mark>${changed}</mark>`}${end}</span>
     </div>`;
   });
   return html`<div class="hunk">${rows}</div>`;
@@ -21,10 +23,8 @@ function renderHunk({ oldStart, newStart, lines }: InlineDiff['hunks'][number]):
 
 export function inlineDiff({ hunks, omitted }: InlineDiff): TemplateResult {
   return html`<div class="diff mono" role="group" aria-label=${t('Changes')} tabindex="0">
-    <div class="hunks">
-      ${hunks.map(renderHunk)}
-      ${omitted > 0 ? html`<div class="hunk omitted muted">${t('Lines not shown: {0}', omitted)}</div>` : nothing}
-    </div>
+    ${hunks.map(renderHunk)}
+    ${omitted > 0 ? html`<div class="hunk omitted muted">${t('Lines not shown: {0}', omitted)}</div>` : nothing}
   </div>`;
 }
 
@@ -35,10 +35,6 @@ export const diffStyles = css`
     background: var(--vscode-editor-background);
     color: var(--vscode-editor-foreground);
     scrollbar-width: thin;
-  }
-  .hunks {
-    width: max-content;
-    min-width: 100%;
   }
   .hunk + .hunk {
     border-top: 1px dashed var(--border);
@@ -85,8 +81,24 @@ export const diffStyles = css`
     user-select: none;
   }
   .diff-text {
-    padding-right: 8px;
+    min-width: 0;
+    padding-right: 4px;
+    overflow: hidden;
+    text-overflow: ellipsis;
     white-space: pre;
     tab-size: 4;
+  }
+  /* A change must not hide off to the side. The lines around it only give its place. */
+  :is(.inserted, .deleted) .diff-text {
+    white-space: pre-wrap;
+    overflow-wrap: anywhere;
+  }
+  .diff mark {
+    background: var(--vscode-diffEditor-insertedTextBackground);
+    color: inherit;
+    font-weight: 700;
+  }
+  .deleted mark {
+    background: var(--vscode-diffEditor-removedTextBackground);
   }
 `;

@@ -48,6 +48,8 @@ export const askStyles = css`
     padding: 6px 8px 0;
   }
   .detail {
+    padding-left: 8px;
+    border-left: 2px solid var(--border);
     white-space: pre-wrap;
   }
   pre,
@@ -62,16 +64,8 @@ export const askStyles = css`
     white-space: pre-wrap;
     overflow-wrap: anywhere;
   }
-  /* Nothing that is to be approved may hide off to the side. */
   .diff {
     max-height: none;
-  }
-  .hunks {
-    width: auto;
-  }
-  .diff-text {
-    white-space: pre-wrap;
-    overflow-wrap: anywhere;
   }
   p code.mono {
     display: inline-block;

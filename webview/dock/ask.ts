@@ -123,7 +123,10 @@ export class AskCard extends LitElement {
     return {
       name: t('Approval'),
       glyph: 'shield',
-      title: tool === 'Bash' && command !== undefined ? t('Run this command?') : callTitle({ tool, label }),
+      title:
+        tool === 'Bash' && command !== undefined
+          ? t('Run this command?')
+          : callTitle({ tool, label: command === undefined ? label : '' }),
       body: html`${command === undefined ? nothing : html`<pre class="mono">${spelledOut(command)}</pre>`}
         ${diff ? inlineDiff(diff) : nothing}
         <p class="muted">${reason}</p>

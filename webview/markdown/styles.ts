@@ -85,6 +85,9 @@ export const markdownStyles = css`
     text-align: start;
     vertical-align: top;
   }
+  :is(th, td):last-child {
+    padding-right: 0;
+  }
   .center {
     text-align: center;
   }

@@ -5,7 +5,9 @@ import type { McpStatus } from '../../customize/mcp/servers.ts';
 import { UserError } from '../../platform/errors.ts';
 import type { Attachment } from '../../protocol/chat.ts';
 import type { ElicitationHook } from '../../tools/mcp.ts';
-import { plain, table } from '../slash/reports.ts';
+import type { Session } from '../session/session.ts';
+import { plain } from '../slash/reports.ts';
+import { offerProjectSettings } from '../turn/approvals.ts';
 import type { TurnScope } from '../turn/scope.ts';
 import type { Workspace } from '../workspace.ts';
 
@@ -48,6 +50,15 @@ function stateText(state: McpStatus['state']): string {
   return texts[state];
 }
 
+/** Asks about the project's servers that wait for approval, also if the user has put that off. */
+export async function offerServers(session: Session): Promise<void> {
+  const { workspace } = session;
+  await workspace.reloadSettings();
+  if (workspace.settings.heldMcpServers.length === 0) return;
+  workspace.declinedSettings = undefined;
+  await offerProjectSettings(session, session.closed);
+}
+
 /** `/mcp`, and `/mcp reconnect|login|logout <server>`. */
 export async function mcpCommand(workspace: Workspace, args: string): Promise<string> {
   await workspace.reloadSettings();
@@ -62,14 +73,17 @@ export async function mcpCommand(workspace: Workspace, args: string): Promise<st
   await workspace.mcp.settled(PATIENCE_MS);
   const servers = workspace.mcp.status();
   if (servers.length === 0) return t('No MCP server is configured. Add one to `.mcp.json`.');
-  const rows = servers.map(({ name, state, tools, prompts, resources }) => [
-    name,
-    stateText(state),
-    state === 'connected' ? t('{0} tools, {1} prompts, {2} resources', tools, prompts, resources) : '',
-  ]);
+  const entries = servers.map(({ name, state, tools, prompts, resources, problem }) =>
+    [
+      `**${plain(name)}**: ${stateText(state)}`,
+      state === 'connected' && t('{0} tools, {1} prompts, {2} resources', tools, prompts, resources),
+      problem && plain(problem),
+    ]
+      .filter(Boolean)
+      .join('  \n'),
+  );
   return [
-    table([t('Server'), t('State'), t('Offers')], rows),
-    ...servers.flatMap(({ name, problem }) => (problem ? [`**${plain(name)}**: ${plain(problem)}`] : [])),
+    ...entries,
     t('`/mcp reconnect <server>` connects again, and `/mcp login <server>` signs in.'),
   ].join('\n\n');
 }

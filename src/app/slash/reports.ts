@@ -59,21 +59,25 @@ export function contextReport({ conversation: { branch } }: Session, window: num
 }
 
 export async function costReport({ conversation, workspace, live }: Session): Promise<string> {
-  const row = (name: string, { input, cacheRead, cacheWrite, output, cost }: Usage) => [
-    name,
-    input + cacheWrite,
-    cacheRead,
-    output,
-    cost === null ? t('unknown') : `$${cost.toFixed(cost < 1 ? 4 : 2)}`,
-  ];
   const lastTurn =
     conversation.branch.entries.findLast((entry) => entry.type === 'turnEnd')?.usage ?? NO_USAGE;
   const project = (await listSessions(workspace.directory))
     .map(({ usage }) => usage)
     .reduce(addUsage, NO_USAGE);
+  const row = (name: string, figure: (usage: Usage) => string) => [
+    name,
+    ...[lastTurn, conversation.usage, project].map(figure),
+  ];
+  // Short figures, so that all columns fit a side bar.
+  const tokens = (count: number) => count.toLocaleString(undefined, { notation: 'compact' });
   const costs = table(
-    ['', t('Input'), t('Cached'), t('Output'), t('Cost')],
-    [row(t('Last turn'), lastTurn), row(t('Session'), conversation.usage), row(t('Project'), project)],
+    ['', t('Last turn'), t('Session'), t('Project')],
+    [
+      row(t('Cost'), ({ cost }) => (cost === null ? t('unknown') : `$${cost.toFixed(cost < 1 ? 4 : 2)}`)),
+      row(t('Input'), ({ input, cacheWrite }) => tokens(input + cacheWrite)),
+      row(t('Cached'), ({ cacheRead }) => tokens(cacheRead)),
+      row(t('Output'), ({ output }) => tokens(output)),
+    ],
   );
   const limits = live.rateLimits.map(({ name, remaining, limit }) => [name, remaining, limit]);
   return limits.length > 0 ? `${costs}\n\n${table([t('Rate limit'), t('Left'), t('Limit')], limits)}` : costs;
