@@ -162,7 +162,7 @@ export class Team {
   /** The conversation is on another branch, where the teammates that still work have not come so far. */
   #afterRewind(): void {
     for (const stepId of this.#working.keys()) this.#dismissed.add(stepId);
-    void this.pause();
+    this.pause().catch((error: unknown) => this.#root.workspace.report(error));
   }
 
   async #stop(stepId: string): Promise<void> {

@@ -76,7 +76,9 @@ export class SessionHooks {
   /** Runs at once beside whatever else is going on, and so outside any step. */
   notify(type: string, message: string): void {
     const details = { notification_type: type, message };
-    if (this.has('Notification', details)) void this.#run('Notification', details, this.#session.closed);
+    const { closed, workspace } = this.#session;
+    if (this.has('Notification', details))
+      this.#run('Notification', details, closed).catch((error: unknown) => workspace.report(error));
   }
 
   /** Runs the hooks of observed events, and logs what hooks have said. */

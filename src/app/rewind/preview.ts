@@ -50,6 +50,7 @@ export class PendingPreview {
   readonly #files: Map<string, PlannedFile>;
   readonly #choices = new Map<string, FileChoice>();
   readonly #edited: Map<string, Uint8Array>;
+  #applying?: Promise<void>;
 
   private constructor(
     session: Session,
@@ -157,7 +158,12 @@ export class PendingPreview {
     });
   }
 
-  async apply(lesson = this.intent.lesson): Promise<void> {
+  /** A second click joins the first. */
+  apply(lesson = this.intent.lesson): Promise<void> {
+    return (this.#applying ??= this.#apply(lesson).finally(() => (this.#applying = undefined)));
+  }
+
+  async #apply(lesson: string | undefined): Promise<void> {
     const session = this.#session;
     const open = this.#plan.files.filter((file) => this.#choiceOf(file) === null);
     if (open.length > 0) {
@@ -167,6 +173,8 @@ export class PendingPreview {
     await session.stop();
     await session.stopBackground();
     await session.run(async (signal) => {
+      if (session.preview !== this)
+        throw new UserError(t('That preview is no longer open. Start the rewind again.'));
       await session.checkpointer.settled();
       const kept = new Set([...this.#choices].flatMap(([path, choice]) => (choice === 'keep' ? [path] : [])));
       try {

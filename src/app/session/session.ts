@@ -289,7 +289,7 @@ export class Session {
     );
     return this.root.asks.ask(
       ask,
-      signal,
+      AbortSignal.any([signal, this.closed]),
       this.delegation && `${this.delegation.kind.name}: ${this.delegation.label}`,
     );
   }

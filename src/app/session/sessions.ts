@@ -28,6 +28,7 @@ export class Sessions {
   /** A subagent of the main session that is on show in its place. */
   #agent?: Session;
   readonly #open = new Map<string, Session>();
+  readonly #loading = new Set<Session>();
   readonly #closing = new Set<Promise<void>>();
   readonly #listener: ShownListener;
   readonly #sessionListener: SessionListener;
@@ -221,12 +222,14 @@ export class Sessions {
   /** The conversation opens even if the store does not. */
   async #load(log: SessionLog): Promise<Session> {
     const session = this.#add(log);
+    this.#loading.add(session);
     try {
       await session.checkpointer.holdFiles().catch((error: unknown) => this.workspace.report(error));
       if (needsRepair(session)) await session.run(() => repair(session));
     } catch (error) {
       if (!(error instanceof SessionBusyError)) this.workspace.report(error);
     }
+    this.#loading.delete(session);
     return session;
   }
 
@@ -238,7 +241,7 @@ export class Sessions {
     this.#watcher?.close();
     this.#watcher = undefined;
     this.watchShown();
-    for (const other of this.others) {
+    for (const other of this.others.filter((each) => !this.#loading.has(each))) {
       if (!other.isBusy && other.background.size === 0 && !other.preview && !this.#heldDrafts.has(other.id))
         this.#close(other);
     }

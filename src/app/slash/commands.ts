@@ -10,7 +10,7 @@ import { PermissionMode } from '../../protocol/interaction.ts';
 import { teamCommand, worktreeCommand } from '../agents/commands.ts';
 import { openDiff } from '../changes/diffs.ts';
 import { compactWithHooks, configureWithHooks } from '../customize/lifecycle.ts';
-import { mcpCommand } from '../customize/mcp.ts';
+import { mcpCommand, offerServers } from '../customize/mcp.ts';
 import { memoryCommand } from '../customize/memory.ts';
 import { requestRewind } from '../rewind/rewinds.ts';
 import { exportSession } from '../session/copies.ts';
@@ -131,7 +131,10 @@ function ownCommands(): SlashCommand[] {
       'mcp',
       t('[reconnect | login | logout <server>]'),
       t('Show the MCP servers'),
-      ({ session, args }) => mcpCommand(session.workspace, args),
+      async ({ session, args }) => {
+        await offerServers(session);
+        return mcpCommand(session.workspace, args);
+      },
     ),
     command(
       'memory',
@@ -203,7 +206,7 @@ async function exportTo({ session, args }: Invocation): Promise<string | void> {
   const { workspace } = session;
   const suggested = `${session.title.replaceAll(/[^\p{L}\p{N}]+/gu, '-').slice(0, 40) || 'session'}.mulligan`;
   const file = args
-    ? path.resolve(workspace.roots[0], args)
+    ? path.resolve(workspace.home.roots[0], args.endsWith('.mulligan') ? args : `${args}.mulligan`)
     : await workspace.host.editor?.pickExportFile(suggested);
   if (file === undefined) return;
   await exportSession(session, file);

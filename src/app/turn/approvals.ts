@@ -89,7 +89,12 @@ export class Approvals {
     const session = this.#session;
     onAsk?.();
     const { reason, rules, irreversible } = decision;
-    const command = access.kind === 'command' ? access.command : undefined;
+    const command =
+      access.kind === 'command'
+        ? access.command
+        : call.name.startsWith('mcp__')
+          ? JSON.stringify(call.input, null, 2)
+          : undefined;
     const label = access.kind === 'fetch' ? access.url : call.label;
     const reply = await session.ask(
       { kind: 'approval', tool: call.name, label, reason, command, diff, rules, irreversible },

@@ -25,6 +25,9 @@ import { wake } from './turn.ts';
 /** A person is waiting, so a slow MCP server is left to connect later. A script would rather have its tools. */
 const SERVER_PATIENCE_MS = { editor: 1500, script: 15_000 };
 
+/** How long the hooks that follow a Stop may hold it up. */
+const STOP_GRACE_MS = 3000;
+
 export class SessionTurn implements Turn {
   readonly conversation: Conversation;
   readonly signal: AbortSignal;
@@ -73,7 +76,10 @@ export class SessionTurn implements Turn {
       workspace.startServers();
       await repair(session);
       if (!session.conversation.branch.lastReply)
-        await workspace.mcp.settled(SERVER_PATIENCE_MS[workspace.host.editor ? 'editor' : 'script']);
+        await untilAborted(
+          workspace.mcp.settled(SERVER_PATIENCE_MS[workspace.host.editor ? 'editor' : 'script']),
+          signal,
+        );
     }
     session.recovery.catchUp();
     const scope = new TurnScope(session, signal);
@@ -211,7 +217,11 @@ export class SessionTurn implements Turn {
           error_details: reason,
         });
       }
-      await session.hooks.catchUp(session.closed);
+      await session.hooks.catchUp(
+        this.signal.aborted
+          ? AbortSignal.any([session.closed, AbortSignal.timeout(STOP_GRACE_MS)])
+          : this.signal,
+      );
       if (this.#replies > 0)
         this.conversation.append({ type: 'turnEnd', model: models.model, usage: models.usage });
     } catch (error) {
