@@ -4,7 +4,7 @@
 //   --section NAME  edit, shell, restore, growth, bulk, restart or aging; may be repeated. Default: all.
 //   --peer NAME     plain, tuned, fsmonitor, plumbing or jj; may be repeated. Default: all that are installed.
 //   --peers-in DIR  where git and jj are. Default: conda-forge's builds, fetched into the cache, or else the PATH.
-//   --rounds N      for the one-file figures. Default: 15.
+//   --rounds N      for the one-file figures. Default: 11.
 import path from 'node:path';
 import { parseArgs } from 'node:util';
 import { aging } from './store/aging.ts';
@@ -19,7 +19,7 @@ const { values } = parseArgs({
     section: { type: 'string', multiple: true, default: [...SECTIONS, 'aging'] },
     peer: { type: 'string', multiple: true },
     'peers-in': { type: 'string' },
-    rounds: { type: 'string', default: '15' },
+    rounds: { type: 'string', default: '11' },
   },
 });
 const PATH = peerPath(values['peers-in']);

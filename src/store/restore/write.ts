@@ -127,12 +127,11 @@ function removeFolder({ path: file, before, after }: Write): void {
 
 /** The last look before bytes are replaced. Not by ctime, which replacing another hard link to the file moves. */
 function requireUnchanged(file: string, saved: Sighting | undefined): void {
-  const gone = !saved || saved.kind === 'absent';
-  const now = look(file);
-  const unchanged = gone
-    ? !tryLstat(file) && look(path.dirname(file)).kind === 'directory'
-    : now.kind === saved.kind &&
-      (now.kind === 'directory' || (now.size === saved.size && now.mtime === saved.mtime));
+  const now = tryLstat(file);
+  const unchanged =
+    !saved || saved.kind === 'absent'
+      ? !now && look(path.dirname(file)).kind === 'directory'
+      : now?.ino === saved.inode && now.size === saved.size && now.mtimeMs === saved.mtime;
   if (!unchanged) throw new Error(`${file} changed during the restore`);
 }
 

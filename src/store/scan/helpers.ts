@@ -42,10 +42,10 @@ export class Helpers {
     for (const { worker } of this.start()) worker.postMessage({ board, updates } satisfies HelperRequest);
   }
 
-  /** Nothing if every helper has enough to do. */
-  read(jobs: ReadJob[]): Promise<ReadResult[]> | undefined {
+  /** Nothing if every helper has enough to do. Towards the end that is less, so that all threads finish together. */
+  read(jobs: ReadJob[], batchesLeft: number): Promise<ReadResult[]> | undefined {
     const [helper] = [...this.start()].toSorted((a, b) => a.waiting.length - b.waiting.length);
-    if (!helper || helper.waiting.length >= BATCHES_AHEAD) return undefined;
+    if (!helper || helper.waiting.length >= Math.min(BATCHES_AHEAD, batchesLeft / 2)) return undefined;
     helper.worker.postMessage({ jobs } satisfies HelperRequest);
     return new Promise((resolve) => helper.waiting.push((results) => resolve(results ?? readBatch(jobs))));
   }

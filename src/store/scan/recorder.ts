@@ -14,7 +14,7 @@ import { distrust } from './stamps.ts';
 const IGNORED_TEXT_CAP = MB;
 const BATCH = { files: 64, bytes: MB };
 /** Starting a thread takes as long as reading this much. */
-const SHARED_READ = { files: 1000, bytes: 16 * MB };
+const SHARED_READ = { files: 500, bytes: 16 * MB };
 const COMMIT = { rows: 4000, bytes: 8 * MB };
 /** The `detail` of a directory that is not covered. */
 const FOLDER = 'folder';
@@ -94,8 +94,9 @@ export class Recorder {
     const arrived: [Pending[], ReadResult[]][] = [];
     const absorb = () => arrived.splice(0).forEach(([batch, results]) => this.#absorb(batch, results));
     this.#progress.totalFiles = files.length;
-    for (const sightings of batches(files)) {
-      if (this.#progress.files > 0 || sent.length > 0) await setImmediate();
+    const all = [...batches(files)];
+    for (const [index, sightings] of all.entries()) {
+      if (index > 0) await setImmediate();
       this.#options.signal?.throwIfAborted();
       absorb();
       const batch = sightings
@@ -103,7 +104,7 @@ export class Recorder {
         .filter(({ sighting, last }) => !recentReads.confirms(sighting, last?.state));
       this.#progress.files += sightings.length - batch.length;
       const jobs = batch.map((pending) => this.#jobFor(pending));
-      const remote = shared && jobs.length > 0 ? helpers.read(jobs) : undefined;
+      const remote = shared && jobs.length > 0 ? helpers.read(jobs, all.length - index - 1) : undefined;
       if (remote) sent.push(remote.then((results) => void arrived.push([batch, results])));
       else this.#absorb(batch, await readBatch(jobs));
     }

@@ -9,7 +9,8 @@ export const IGNORE_FILE = '.gitignore';
 const VERSION_CONTROL = new Set(['.git', '.hg', '.svn', '.jj', '.bzr', '.sl', '.pijul', '_darcs']);
 const TEMPORARY = /^\.mulligan-[0-9a-f]{16}-\d+\.tmp$/;
 
-const MATCHING = { ignorecase: process.platform !== 'linux', allowRelativePaths: true };
+export const FOLDS_CASE = process.platform !== 'linux';
+const MATCHING = { ignorecase: FOLDS_CASE, allowRelativePaths: true };
 const REMEMBERED_PATHS = 500;
 
 /** Ignored unless a `.gitignore` says otherwise. */

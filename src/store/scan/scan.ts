@@ -134,9 +134,10 @@ export async function observe(
   const { db, journal, steps, pins } = parts;
   const { roots, limits, overflow } = db.meta;
   const judge = pathJudge(roots, limits.exclude);
+  const realFolders = new Set<string>();
   const sightings = [...new Set(files)].flatMap((file) => {
     if (isNeverCovered(file, roots, db.directory)) return [];
-    const sighting = look(file);
+    const sighting = look(file, realFolders);
     const isFolder = sighting.kind === 'directory';
     const verdict =
       options.forced || pins.has(file) ? 'covered' : overflow ? 'hidden' : judge(file, isFolder);

@@ -2,7 +2,7 @@ import type fs from 'node:fs';
 import path from 'node:path';
 import { lstat, tryLstat, tryRealPath } from '../disk.ts';
 import { ancestorsOf, MODE_BITS } from '../states.ts';
-import type { Verdict } from './rules.ts';
+import { FOLDS_CASE, type Verdict } from './rules.ts';
 
 /** What `lstat` says of a path, before its content is read. */
 export interface Sighting {
@@ -47,16 +47,22 @@ export function blankSighting(file: string, kind: 'absent' | 'unreadable' | 'spe
   return { path: file, kind, verdict: 'covered', mode: 0, size: 0, mtime: 0, inode: 0, ctime };
 }
 
-/** Looks at one path. What can only be reached through a link, or under another spelling, is not at that path. */
-export function look(file: string): Sighting {
+/**
+ * Looks at one path. What can only be reached through a link, or under another spelling, is not at that path.
+ * Looks that follow one another at once can share `realFolders`.
+ */
+export function look(file: string, realFolders = new Set<string>()): Sighting {
   let stats;
   try {
     stats = lstat(file);
   } catch {
     return blankSighting(file, 'unreadable');
   }
-  const real = stats?.isSymbolicLink() ? path.dirname(file) : file;
-  if (stats && (tryRealPath(real) ?? real) === real) return sightingOf(file, stats, 'covered');
+  const real = FOLDS_CASE && !stats?.isSymbolicLink() ? file : path.dirname(file);
+  if (stats && (realFolders.has(real) || (tryRealPath(real) ?? real) === real)) {
+    realFolders.add(real);
+    return sightingOf(file, stats, 'covered');
+  }
   for (const folder of ancestorsOf(file)) {
     const ctime = tryLstat(folder)?.ctimeMs;
     if (ctime !== undefined) return blankSighting(file, 'absent', ctime);

@@ -15,6 +15,8 @@ export interface Contender {
   restore(id: unknown, files: string[]): Promise<number>;
   /** On disk. */
   bytes(): number;
+  /** Borrows the tuned git's first snapshot, which its own could only repeat. That saves the run a minute. */
+  borrow?(): void;
   stop?(): Promise<unknown>;
 }
 
@@ -184,7 +186,12 @@ export async function startPeers(
     jj: !!versionOf('jj', PATH) && (() => jujutsu(root, at('jj'), PATH)),
   };
   const peers: Contender[] = [];
-  for (const [name, make] of Object.entries(makers))
-    if (make && (wanted?.includes(name) ?? true)) peers.push(await make());
+  const canBorrow = (name: string) =>
+    ['plain', 'fsmonitor'].includes(name) && (wanted?.includes('tuned') ?? true);
+  for (const [name, make] of Object.entries(makers)) {
+    if (!make || !(wanted?.includes(name) ?? true)) continue;
+    const borrow = () => void execFileSync('cp', ['-al', at('tuned/objects'), at(name)]);
+    peers.push({ ...(await make()), borrow: canBorrow(name) ? borrow : undefined });
+  }
   return peers;
 }

@@ -92,13 +92,14 @@ export async function race(
   };
 
   try {
-    for (const each of inTurn(0)) {
+    for (const each of inTurn(0).filter((contender) => !contender.borrow)) {
       await settle();
       note('First snapshot', each, await checkpoint(each));
     }
+    for (const peer of peers) peer.borrow?.();
     await mulligan.checkAll(files);
     await settle();
-    for (let warm = 0; warm < 2; warm++) for (const each of inTurn(0)) await checkpoint(each);
+    for (let warm = 0; warm < 3; warm++) for (const each of inTurn(0)) await checkpoint(each);
 
     if (sections.includes('edit')) await oneFileRounds('Checkpoint after a file tool', true);
     if (sections.includes('shell')) await oneFileRounds('Checkpoint after a command', false);
