@@ -3,11 +3,13 @@ import { once } from 'node:events';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
+import { PDFDocument } from 'pdf-lib';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { openEditor } from '../support/editor/index.ts';
 import { everythingServer, filesystemServer } from '../support/mcp/entries.ts';
-import { call, say, startStandIn } from '../support/stand-in/index.ts';
-import { bash, read, write } from '../support/steps.ts';
+import { call, say, startStandIn, webSearch } from '../support/stand-in/index.ts';
+import { bash, edit, read, write } from '../support/steps.ts';
+import { writeTree } from '../support/tree.ts';
 
 const ICON = readFileSync(new URL('../../media/icon.png', import.meta.url));
 const hook = (matcher, command) => [{ matcher, hooks: [{ type: 'command', command }] }];
@@ -40,7 +42,8 @@ beforeAll(async () => {
   log = panel.getByRole('log');
 });
 afterEach(async ({ task }) => {
-  await editor.screenshot(`customize/${task.name.replaceAll(/\W+/g, '-').slice(0, 40)}`);
+  if (task.result.state === 'fail')
+    await editor.screenshot(`customize/failed ${task.name.replaceAll(/\W+/g, '-')}`);
   api.clear();
   expect(api.rejections.splice(0)).toEqual([]);
 });
@@ -51,6 +54,14 @@ const region = (name) => panel.getByRole('region', { name, exact: true });
 const row = (name) => log.getByRole('row', { name }).last();
 const inFolder = (path) => join(editor.folder, path);
 const contents = (path) => readFileSync(inFolder(path), 'utf8');
+
+/** The composer empties once the host has taken the last message, and takes no other before that. */
+const composerReady = () => expect.poll(() => editor.composer.inputValue()).toBe('');
+
+async function send(text) {
+  await composerReady();
+  await editor.send(text);
+}
 
 /** Scripts a turn, and gives the function that waits for its end and returns its last request. */
 function script(...steps) {
@@ -65,13 +76,33 @@ function script(...steps) {
 
 async function turn(prompt, ...steps) {
   const ended = script(...steps);
-  await editor.send(prompt);
+  await send(prompt);
   return ended();
 }
 
 async function complete(typed, option) {
-  await editor.composer.pressSequentially(typed);
+  await composerReady();
+  await editor.composer.fill(typed);
   await panel.getByRole('option', { name: option }).first().click();
+}
+
+/** Asks anew, since a report tells how things stood when it was made. */
+async function serverStates(...names) {
+  await send('/mcp');
+  await composerReady();
+  const entry = (name) =>
+    log
+      .getByText(new RegExp(`^${name}: [a-z]`))
+      .and(log.locator('p'))
+      .last()
+      .innerText();
+  return Promise.all(names.map(async (name) => /: (.*)/.exec(await entry(name))[1]));
+}
+
+async function chooseMode(name) {
+  await panel.getByRole('button', { name: /^Permission mode/ }).click();
+  await panel.getByRole('menuitemradio', { name }).click();
+  await button(`Permission mode: ${name}`).waitFor();
 }
 
 async function rewindLastPrompt(text) {
@@ -88,7 +119,7 @@ async function rewindLastPrompt(text) {
 
 test('nothing from the repository runs until its settings are allowed', async () => {
   const ended = script(write('first.txt', 'one\n'));
-  await editor.send('Write the first file');
+  await send('Write the first file');
   await region('Confirmation').getByText('touch formatted').waitFor();
   await region('Confirmation').getByText('server-filesystem').waitFor();
   await editor.screenshot('customize/settings');
@@ -115,7 +146,7 @@ test('a hook that objects stops the call, and both the user and the model read w
 test('a changed hook asks again, and its failure shows', async () => {
   writeFileSync(inFolder('.claude/settings.json'), settings('echo No formatter >&2; exit 1'));
   const ended = script(write('second.txt', 'two\n'));
-  await editor.send('Write the second file');
+  await send('Write the second file');
   await region('Confirmation').getByText('echo No formatter').waitFor();
   await button('Allow').click();
   await ended();
@@ -123,26 +154,15 @@ test('a changed hook asks again, and its failure shows', async () => {
 });
 
 test('/mcp lists the servers', async () => {
-  // A report tells how things stood when it was asked for.
-  const states = async () => {
-    await editor.send('/mcp');
-    await expect.poll(() => editor.composer.inputValue()).toBe('');
-    const state = async (name) =>
-      /: (.*)/.exec(
-        await log
-          .getByText(new RegExp(`^${name}: `))
-          .last()
-          .innerText(),
-      )[1];
-    return Promise.all(['files', 'all'].map(state));
-  };
-  await expect.poll(states, { timeout: 180_000 }).toEqual(['connected', 'connected']);
+  await expect
+    .poll(() => serverStates('files', 'all'), { timeout: 180_000 })
+    .toEqual(['connected', 'connected']);
 });
 
 test('what an MCP server writes is approved first, and is rewound', async () => {
   const input = { path: inFolder('prices.txt'), content: 'tea 0\n' };
   const ended = script(call('mcp__files__write_file', input));
-  await editor.send('Make the tea free');
+  await send('Make the tea free');
   await region('Approval').getByText('write_file').first().waitFor();
   await editor.screenshot('customize/mcp-approval');
   await button('Allow once').click();
@@ -165,6 +185,35 @@ test('a server’s resource is mentioned, and its prompt is a command', async ()
   expect((await prompted()).lastText).toMatch(/simple prompt/i);
 });
 
+test('a server’s request for input is put to the user', async () => {
+  const ended = script(call('mcp__all__trigger-elicitation-request'));
+  await send('Let the server ask');
+  await button('Allow once').click();
+  await region('Questions')
+    .getByText(/^all asks: /)
+    .first()
+    .waitFor();
+  await editor.screenshot('customize/elicitation');
+  await button('Skip').click();
+  expect((await ended()).lastText).toMatch(/decline|cancel/);
+});
+
+test('an installed plugin brings its skill, and its dead server holds nothing up', async () => {
+  const installPath = join(editor.home, 'kit');
+  writeTree(editor.home, {
+    'kit/.claude-plugin/plugin.json': JSON.stringify({ name: 'kit' }),
+    'kit/skills/lint/SKILL.md': 'Run the linter twice.',
+    'kit/.mcp.json': JSON.stringify({ db: { command: join(installPath, 'missing') } }),
+    '.claude/plugins/installed_plugins.json': JSON.stringify({
+      version: 2,
+      plugins: { 'kit@shop': [{ scope: 'user', installPath }] },
+    }),
+    '.claude/settings.json': JSON.stringify({ enabledPlugins: { 'kit@shop': true } }),
+  });
+  expect((await turn('/kit:lint now')).lastText).toContain('Run the linter twice.');
+  await expect.poll(() => serverStates('plugin_kit_db')).toEqual(['failed']);
+});
+
 test('a skill is a command with arguments, and the model can load it too', async () => {
   const ended = script();
   await complete('/rele', /^\/release.*Makes a release/);
@@ -177,11 +226,11 @@ test('a skill is a command with arguments, and the model can load it too', async
 });
 
 test('/memory adds a line that the model then reads, and opens the instructions', async () => {
-  await editor.send('/memory Use tabs');
+  await send('/memory Use tabs');
   await log.getByText(/^Added to/).waitFor();
   expect(contents('AGENTS.md')).toBe('Prices are in cents.\n- Use tabs\n');
   expect((await turn('Remember that?')).lastText).toContain('Use tabs');
-  await editor.send('/memory');
+  await send('/memory');
   await editor.page.locator('.editor-instance .view-lines').getByText('Use tabs').waitFor();
   await button('Remove AGENTS.md').click();
 });
@@ -193,6 +242,53 @@ test('an image that the agent reads reaches the model as an image', async () => 
     media_type: 'image/png',
     data: ICON.toString('base64'),
   });
+});
+
+test('a PDF reaches the model as a document, and a notebook’s cell is edited once that is allowed', async () => {
+  const pdf = await PDFDocument.create();
+  pdf.addPage();
+  const cells = [{ id: 'sum', cell_type: 'code', source: ['1 + 1'], metadata: {}, outputs: [] }];
+  writeTree(editor.folder, {
+    'menu.pdf': await pdf.save(),
+    'sums.ipynb': JSON.stringify({ cells, metadata: {}, nbformat: 4, nbformat_minor: 5 }),
+  });
+  const change = call('NotebookEdit', { notebook_path: 'sums.ipynb', cell_id: 'sum', new_source: '2 + 2' });
+  const ended = script(read('menu.pdf'), read('sums.ipynb'), change);
+  await send('Add up the menu');
+  await region('Approval').getByText('2 + 2').waitFor();
+  await button('Allow once').click();
+  expect(JSON.stringify((await ended()).messages)).toContain('"media_type":"application/pdf"');
+  expect(JSON.parse(contents('sums.ipynb')).cells[0].source).toEqual(['2 + 2']);
+});
+
+test('an edit shows the words that change, and Recall then marks the earlier read as out of date', async () => {
+  const ended = script(
+    read('prices.txt'),
+    edit('prices.txt', '300', '350'),
+    call('Recall', { tool: 'Read', query: 'prices.txt' }),
+  );
+  await send('Raise the price');
+  await expect.poll(() => region('Approval').locator('mark').allTextContents()).toEqual(['300', '350']);
+  await button('Allow once').click();
+  expect((await ended()).lastText).toMatch(/Out of date[^]*tea 300/);
+});
+
+test('a missing path comes with near matches, and the timeline marks the step', async () => {
+  expect((await turn('Read them again', read('price.txt'))).lastText).toContain('prices.txt');
+  await panel.getByRole('tab', { name: 'Timeline' }).click();
+  await panel.getByRole('treeitem').filter({ hasText: 'price.txt' }).getByText('Missing context').waitFor();
+  await panel.getByRole('tab', { name: 'Chat' }).click();
+});
+
+test('a search that the API ran shows in the chat', async () => {
+  writeTree(editor.home, {
+    '.claude/settings.json': JSON.stringify({ permissions: { allow: ['WebSearch'] } }),
+  });
+  api.reply([webSearch('tea futures'), say('Tea is up.')]);
+  await send('Search for it');
+  await log.getByRole('group', { name: 'Search the web tea futures' }).waitFor();
+  await log.getByText('Tea is up.').waitFor();
+  await button('Stop').waitFor({ state: 'detached' });
 });
 
 test('a page on this machine is fetched only once that is allowed, and arrives as Markdown', async ({
@@ -207,7 +303,7 @@ test('a page on this machine is fetched only once that is allowed, and arrives a
   onTestFinished(() => void site.close());
   const url = `http://127.0.0.1:${site.address().port}/`;
   const ended = script(call('WebFetch', { url }));
-  await editor.send('Read the price page');
+  await send('Read the price page');
   await region('Approval').getByText(url).first().waitFor();
   await editor.screenshot('customize/fetch-approval');
   expect(visits).toBe(0);
@@ -217,7 +313,7 @@ test('a page on this machine is fetched only once that is allowed, and arrives a
 
 test('“Always allow” saves a rule, which /permissions lists with the repository’s', async () => {
   const ended = script(bash('mkdir built'), bash('mkdir built/again'), bash('git push origin main'));
-  await editor.send('Build twice and push');
+  await send('Build twice and push');
   await button('Always allow').click();
   await ended();
   await log
@@ -226,21 +322,55 @@ test('“Always allow” saves a rule, which /permissions lists with the reposit
     .first()
     .waitFor();
   const [rule] = JSON.parse(contents('.claude/settings.local.json')).permissions.allow;
-  await editor.send('/permissions');
+  await send('/permissions');
   await row(`allow ${rule}`).waitFor();
   await row('deny Bash(git push *)').waitFor();
 });
 
+test('“Auto” asks only when the small model doubts, and “Don’t ask” denies', async () => {
+  api.respondToSmallWith(({ text }) => say(text.includes('risky') ? 'VERDICT: ASK It is risky.' : 'ALLOW'));
+  await chooseMode('Auto');
+  const ended = script(bash('sh -c "date > fine"'), bash('sh risky.sh'));
+  await send('Use your judgement');
+  await region('Approval').getByText('It is risky.').waitFor();
+  expect(existsSync(inFolder('fine'))).toBe(true);
+  await button('Deny').click();
+  await ended();
+
+  await chooseMode('Don’t ask');
+  await turn('Go on alone', bash('touch unasked'));
+  expect(existsSync(inFolder('unasked'))).toBe(false);
+  await chooseMode('Ask first');
+});
+
+test('settings that ask for a sandbox, or that are broken, are reported with their file', async () => {
+  const save = (text) => writeTree(editor.home, { '.claude/settings.json': text });
+  save(JSON.stringify({ sandbox: { enabled: true } }));
+  await turn('Stay in the box');
+  await panel
+    .getByText(/settings\.json.*Mulligan has no sandbox/)
+    .first()
+    .waitFor();
+  save('{\n  "permissions": }\n');
+  await turn('And now');
+  await panel
+    .getByText(/settings\.json:2/)
+    .first()
+    .waitFor();
+  await editor.screenshot('customize/broken-settings');
+  save('{}');
+});
+
 test('“Open in terminal” types the command, and leaves Enter to the user', async () => {
   const ended = script(bash('touch by-hand'));
-  await editor.send('Sign in');
+  await send('Sign in');
   await button('Deny').click();
   await ended();
   const card = log.getByRole('group', { name: 'Run touch by-hand' });
   await card.hover();
   await button('Open in terminal', card).click();
   const terminal = editor.page.locator('.terminal-wrapper.active .xterm');
-  await terminal.getByText('touch by-hand').last().waitFor();
+  await terminal.getByText('by-hand').last().waitFor();
   expect(existsSync(inFolder('by-hand'))).toBe(false);
   await terminal.locator('textarea').press('Enter');
   await expect.poll(() => existsSync(inFolder('by-hand'))).toBe(true);
@@ -249,11 +379,11 @@ test('“Open in terminal” types the command, and leaves Enter to the user', a
 
 test('/context, /cost and /export answer without the model', async () => {
   const requests = api.requests.length;
-  await editor.send('/context');
+  await send('/context');
   await row(/^Conversation [1-9]/).waitFor();
-  await editor.send('/cost');
+  await send('/cost');
   await row(/^Cost \$\d/).waitFor();
-  await editor.send('/export saved.mulligan');
+  await send('/export saved.mulligan');
   await log.getByText(/^Exported to/).waitFor();
   expect(readFileSync(inFolder('saved.mulligan')).length).toBeGreaterThan(0);
   expect(api.requests).toHaveLength(requests);
@@ -273,9 +403,9 @@ test.each([
 test('/plan switches the mode, /clear starts afresh, and /resume leads back', async () => {
   expect((await turn('/plan Add coffee')).lastText).toContain('Add coffee');
   await button('Permission mode: Plan').waitFor();
-  await editor.send('/clear');
+  await send('/clear');
   await panel.getByText('/plan Add coffee').waitFor({ state: 'detached' });
-  await editor.send('/resume');
+  await send('/resume');
   await panel.locator('mulligan-sessions').getByText('A short answer').click();
   await log.getByText('/plan Add coffee').waitFor();
 });

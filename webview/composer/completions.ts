@@ -71,7 +71,8 @@ export class Completions {
           >
             ${option.attachment ? attachmentIcon(option.attachment.kind) : nothing}
             <span class="option-label ellipsis"
-              >${option.label} <span class="detail">${option.hint}</span></span
+              >${option.label}
+              <span class="detail">${index === this.selected ? option.hint : nothing}</span></span
             >
             <span class="detail ellipsis">${option.detail}</span>
           </div>`,

@@ -102,6 +102,7 @@ export const askStyles = css`
     margin-top: 12px;
   }
   legend {
+    white-space: pre-line;
     padding: 0 0 4px;
   }
   label {

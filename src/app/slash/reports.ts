@@ -1,7 +1,7 @@
 // The Markdown that answers a slash command.
 import { t } from '@vscode/l10n';
 import { COMPACT_AT } from '../../agent/compaction.ts';
-import { contextTokens, setupTokens } from '../../agent/context.ts';
+import { contextTokens, entryTokens, setupTokens } from '../../agent/context.ts';
 import { addUsage, NO_USAGE, type Usage } from '../../protocol/usage.ts';
 import { listSessions } from '../../session/catalog.ts';
 import { clipEnd } from '../../text/clip.ts';
@@ -43,7 +43,10 @@ export async function checkpointsReport(session: Session): Promise<string> {
 
 export function contextReport({ conversation: { branch } }: Session, window: number): string {
   const used = contextTokens(branch);
-  const setup = Math.min(used, setupTokens(branch));
+  const said = branch.entries.slice(branch.contextStart).reduce((sum, entry) => sum + entryTokens(entry), 0);
+  const estimate = setupTokens(branch);
+  // Estimates err high. Both parts shrink to fit the server's count, or the setup would swallow a short conversation.
+  const setup = estimate * Math.min(1, used / (estimate + said || 1));
   const row = (name: string, tokens: number) => [
     name,
     Math.round(tokens),
