@@ -26,6 +26,16 @@ export function tryLstat(file: string): fs.Stats | undefined {
   }
 }
 
+/** Gives whether it was there, and could be removed. */
+export function tryUnlink(file: string): boolean {
+  try {
+    fs.unlinkSync(file);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 /** With links resolved and, where the file system folds case, spelled as it is on disk. */
 export function tryRealPath(file: string): string | undefined {
   try {

@@ -9,7 +9,7 @@ import { DAY } from './limits.ts';
 import { FileLock } from './locks.ts';
 import { assemble, disassemble, type Parts } from './parts.ts';
 import { problemOf } from './problems.ts';
-import { recover } from './restore/intent.ts';
+import { pendingIntent, recover } from './restore/intent.ts';
 import { historyBytes, isPruningDue, keptCheckpoints, prune } from './retention.ts';
 import { freshMeta, TABLES } from './schema.ts';
 import { prefixOf } from './states.ts';
@@ -76,17 +76,20 @@ export function pruneNow(directory: string, overrides?: Partial<Limits>): Promis
 
 /** A folder that has gone may only have moved, so its store is left as it is until the age limit. */
 export function pruneWhenDue(directory: string): Promise<void> {
-  return exclusively(directory, (parts) => {
-    const { usedAt, limits } = parts.db.meta;
-    if (!isPruningDue(parts)) return;
-    if (isOrphaned(parts)) {
-      if (Date.now() - usedAt < limits.retentionDays * DAY) return;
-      const wanted =
-        parts.db.get('SELECT 1 FROM checkpoints WHERE named AND NOT pruned') ?? parts.owners.living()[0];
-      if (!wanted) return empty(parts);
-    }
-    prune(parts);
-  });
+  return withStore(directory, (parts) =>
+    parts.db.lock.during(() => {
+      const { usedAt, limits } = parts.db.meta;
+      // An interrupted restore waits for its own workspace: upkeep writes no project's files.
+      if (!isPruningDue(parts) || pendingIntent(parts)) return;
+      if (isOrphaned(parts)) {
+        if (Date.now() - usedAt < limits.retentionDays * DAY) return;
+        const wanted =
+          parts.db.get('SELECT 1 FROM checkpoints WHERE named AND NOT pruned') ?? parts.owners.living()[0];
+        if (!wanted) return empty(parts);
+      }
+      prune(parts);
+    }),
+  );
 }
 
 function structureFaults({ db }: Parts): string[] {

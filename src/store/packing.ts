@@ -1,6 +1,6 @@
 // How one version of a file is turned into the bytes that are stored. Pure, so that any thread can do it.
 import zlib from 'node:zlib';
-import { applyDelta, createDelta } from 'fossil-delta';
+import { applyDelta, createDelta, getDeltaTargetSize } from 'fossil-delta';
 import { contentHash } from '../platform/hash.ts';
 import { commonEnds } from '../text/lines.ts';
 import { LARGEST_FILE, MB } from './limits.ts';
@@ -67,7 +67,9 @@ export function fromDelta(base: Buffer, delta: Buffer): Buffer {
   const prefix = delta.readUInt32LE(0);
   const end = base.length - delta.readUInt32LE(4);
   const body = delta.subarray(DELTA_HEADER);
-  const middle = delta.readUInt8(8)
+  const matched = delta.readUInt8(8) === 1;
+  if (matched && getDeltaTargetSize(body) > LARGEST_MATCHED) throw new Error('a delta is too large');
+  const middle = matched
     ? applyDelta<Uint8Array>(base.subarray(prefix, end), body, { verifyChecksum: false })
     : body;
   return Buffer.concat([base.subarray(0, prefix), middle, base.subarray(end)]);

@@ -47,6 +47,8 @@ export function countLineChanges(before: Buffer, after: Buffer): LineCounts {
   const tail = lineEnd < 0 ? 0 : before.length - lineEnd - 1;
   const old = before.subarray(start, before.length - tail);
   const fresh = after.subarray(start, after.length - tail);
+  if (old.length === 0 || fresh.length === 0)
+    return { added: countLines(fresh, ending), removed: countLines(old, ending) };
   const oldLines = hashLines(old, ending);
   const freshLines = hashLines(fresh, ending);
   const inOrder =
@@ -55,38 +57,46 @@ export function countLineChanges(before: Buffer, after: Buffer): LineCounts {
   return { added: freshLines.length - kept, removed: oldLines.length - kept };
 }
 
+function countLines(bytes: Buffer, ending: number): number {
+  let lines = Number(bytes.length > 0);
+  for (let index = bytes.length - 2; index >= 0; index--) if (bytes[index] === ending) lines++;
+  return lines;
+}
+
 /** FNV-1a of each line: numbers compare faster than strings, and a huge file makes no garbage. */
-function hashLines(bytes: Buffer, ending: number): number[] {
+function hashLines(bytes: Buffer, ending: number): Int32Array {
   const seed = 0x811c9dc5 | 0;
-  const hashes: number[] = [];
+  const hashes = new Int32Array(countLines(bytes, ending));
+  let line = 0;
   let hash = seed;
   for (let index = 0; index < bytes.length; index++) {
     const byte = bytes[index] ?? 0;
     hash = Math.imul(hash ^ byte, 0x01000193);
     if (byte === ending || index === bytes.length - 1) {
-      hashes.push(hash);
+      hashes[line++] = hash;
       hash = seed;
     }
   }
   return hashes;
 }
 
-function keptInOrder(before: number[], after: number[]): number | undefined {
+function keptInOrder(before: Int32Array, after: Int32Array): number | undefined {
   const inBefore = new Set(before);
   const inAfter = new Set(after);
   const parts = diffArrays(
-    before.filter((line) => inAfter.has(line)),
-    after.filter((line) => inBefore.has(line)),
+    [...before].filter((line) => inAfter.has(line)),
+    [...after].filter((line) => inBefore.has(line)),
     { maxEditLength: MAX_EDITS },
   );
   return parts?.reduce((kept, part) => (part.added || part.removed ? kept : kept + part.count), 0);
 }
 
-function keptInAnyOrder(before: number[], after: number[]): number {
-  const sorted = Int32Array.from(after).sort();
+/** Sorts both in place. */
+function keptInAnyOrder(before: Int32Array, after: Int32Array): number {
+  const sorted = after.sort();
   let kept = 0;
   let index = 0;
-  for (const line of Int32Array.from(before).sort()) {
+  for (const line of before.sort()) {
     while ((sorted[index] ?? Infinity) < line) index++;
     if (sorted[index] === line) {
       kept++;

@@ -98,6 +98,7 @@ export async function driveTo(
     );
     return true;
   } catch {
+    sweepTemporaries(intent.writes, intent.token);
     return false;
   }
 }

@@ -4,7 +4,7 @@ import path from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { hasCode } from '../../platform/errors.ts';
 import type { FileState } from '../api.ts';
-import { tryLstat } from '../disk.ts';
+import { tryLstat, tryUnlink } from '../disk.ts';
 import { temporaryName } from '../scan/rules.ts';
 import { look, type Sighting } from '../scan/sighting.ts';
 import { ancestorsOf, isSaved } from '../states.ts';
@@ -168,8 +168,7 @@ export function sweepTemporaries(writes: Write[], token: string): void {
   for (const write of writes) {
     for (const folder of ancestorsOf(write.path)) {
       const temporary = path.join(folder, temporaryName(token, write.index));
-      if (tryLstat(temporary)) fs.unlinkSync(temporary);
-      if (!planned.has(folder)) break;
+      if (tryUnlink(temporary) || !planned.has(folder)) break;
     }
   }
 }
