@@ -117,19 +117,25 @@ async function rewindLastPrompt(text) {
   await editor.composer.clear();
 }
 
-test('nothing from the repository runs until its settings are allowed', async () => {
-  const ended = script(write('first.txt', 'one\n'));
-  await send('Write the first file');
+test('nothing from the repository applies until it is allowed, which /mcp offers again', async () => {
+  const ended = script(write('early.txt', 'one\n'));
+  await send('Write too early');
   await region('Confirmation').getByText('touch formatted').waitFor();
-  await region('Confirmation').getByText('server-filesystem').waitFor();
   await editor.screenshot('customize/settings');
   expect(api.requests).toEqual([]);
-  await button('Allow').click();
+  await button('Not now').click();
+  await button('Allow once').click();
   await ended();
-  expect(contents('first.txt')).toBe('one\n');
+  expect(existsSync(inFolder('formatted'))).toBe(false);
+
+  await send('/mcp');
+  await region('Confirmation').getByText('server-filesystem').waitFor();
+  await button('Allow').click();
+  await log.getByText(/^files: /).waitFor();
 });
 
 test('a hook’s run shows in the chat, and what it wrote is rewound with its step', async () => {
+  await turn('Write the first file', write('first.txt', 'one\n'));
   await log.getByText('PostToolUse hook: touch formatted').waitFor();
   expect(existsSync(inFolder('formatted'))).toBe(true);
   await rewindLastPrompt('Write the first file');
@@ -163,7 +169,7 @@ test('what an MCP server writes is approved first, and is rewound', async () => 
   const input = { path: inFolder('prices.txt'), content: 'tea 0\n' };
   const ended = script(call('mcp__files__write_file', input));
   await send('Make the tea free');
-  await region('Approval').getByText('write_file').first().waitFor();
+  await region('Approval').getByText('"content": "tea 0').waitFor();
   await editor.screenshot('customize/mcp-approval');
   await button('Allow once').click();
   await ended();

@@ -47,6 +47,9 @@ export const toolCardStyles = css`
     max-width: 65%;
     font-weight: 600;
   }
+  .tool-name:has(+ .ellipsis > bdi:empty) {
+    max-width: calc(100% - 24px);
+  }
   /* Cut at the start, so that the file's name stays. */
   .path {
     direction: rtl;
