@@ -157,10 +157,10 @@ class Mulligan implements App {
     [this.#starting, this.#sessions, this.#hasScanned] = [undefined, undefined, false];
     if (!sessions) return;
     const { workspace, main } = sessions;
-    if (this.#host.editor) workspace.cancelScans();
+    if (this.#host.editor) workspace.store.cancelScans();
     // Without an editor no panel ever opens, so a command that added to the history is the time for it.
     else if (main.checkpointer.hasRecorded)
-      await workspace.tidy().catch((error: unknown) => workspace.report(error));
+      await workspace.store.tidy().catch((error: unknown) => workspace.report(error));
     await sessions.close();
     await workspace.close();
   }
@@ -210,7 +210,7 @@ class Mulligan implements App {
         this.#hasScanned = true;
         workspace
           .scan()
-          .then(() => workspace.tidy())
+          .then(() => workspace.store.tidy())
           .catch((error: unknown) => workspace.report(error));
       }
       if (this.#host.editor) workspace.startServers();

@@ -37,7 +37,7 @@ export const ANSWERS: Answers = {
 
   send: submit,
   async stop({ shown, workspace }) {
-    if (!shown.isBusy) shown.workspace.cancelScans();
+    if (!shown.isBusy) shown.workspace.store.cancelScans();
     // A team would wake its coordinator again, and without an editor nothing else can stop background work.
     const others = shown.delegation
       ? undefined

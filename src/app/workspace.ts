@@ -11,29 +11,16 @@ import type { Model } from '../model/model.ts';
 import { createPolicy, type Policy } from '../permissions/policy.ts';
 import { messageOf, UserError } from '../platform/errors.ts';
 import type { Notice } from '../protocol/chat.ts';
-import type { Progress } from '../protocol/state.ts';
-import type { Capture, Limits, Store } from '../store/api.ts';
-import { pruneIfDue } from '../store/housekeeping.ts';
-import { openStore } from '../store/open.ts';
+import type { Capture, Store } from '../store/api.ts';
 import { locateStore } from '../store/registry.ts';
 import { settingsIn } from './agents/worktree-rules.ts';
 import type { Worktree } from './agents/worktree.ts';
 import { FileLocks } from './file-locks.ts';
 import type { Host } from './host.ts';
+import { startupStep } from './startup-step.ts';
+import { WorkspaceStore } from './workspace-store.ts';
 
 const SECRET_VARIABLE = /^ANTHROPIC_(API_KEY|AUTH_TOKEN|CUSTOM_HEADERS)$/i;
-
-/** Names the part of starting up that failed. */
-export async function startupStep<Result>(
-  name: string,
-  step: () => Result | Promise<Result>,
-): Promise<Result> {
-  try {
-    return await step();
-  } catch (error) {
-    throw new UserError(t('Could not load {0}: {1}', name, messageOf(error)), { cause: error });
-  }
-}
 
 interface Configuration {
   preferences: Preferences;
@@ -50,8 +37,7 @@ export class Workspace {
   #policy?: { settings: Settings; policy: Policy };
   readonly roots: readonly [string, ...string[]];
   readonly location: Awaited<ReturnType<typeof locateStore>>;
-  /** The first snapshot, or another scan that takes a while. */
-  progress: Progress | null = null;
+  readonly store = new WorkspaceStore(this);
   onChange?: () => void;
   readonly mcp: McpServers;
   #traces = NO_TRACES;
@@ -63,10 +49,6 @@ export class Workspace {
   declinedSettings?: string;
   #instructionProblems: string[] = [];
   #configuration!: Configuration;
-  #store?: Promise<Store>;
-  #storeProblem?: string;
-  #limited?: string;
-  #scans = new AbortController();
   #client?: { identity: string; model: Promise<Model> };
 
   private constructor(
@@ -155,16 +137,8 @@ export class Workspace {
   }
 
   get notices(): Notice[] {
-    const { missing } = this.location;
-    const warnings = [
-      ...this.settings.problems,
-      ...this.#instructionProblems,
-      this.#limited,
-      missing && t('The history that was kept in {0} has gone missing. A new one has been started.', missing),
-    ];
-    const notices = warnings.flatMap((text): Notice[] => (text ? [{ level: 'warning', text }] : []));
-    if (this.#storeProblem) notices.push({ level: 'error', text: this.#storeProblem });
-    return notices;
+    const problems = [...this.settings.problems, ...this.#instructionProblems];
+    return [...problems.map((text): Notice => ({ level: 'warning', text })), ...this.store.notices];
   }
 
   setInstructionProblems(problems: string[]): void {
@@ -191,10 +165,7 @@ export class Workspace {
       };
     });
     await startupStep(t('the settings'), () => this.#updateTraces());
-    const limits = limitsOf(this.preferences);
-    if (previous && JSON.stringify(limitsOf(previous.preferences)) !== JSON.stringify(limits)) {
-      this.#store?.then((store) => store.setLimits(limits)).catch((error: unknown) => this.report(error));
-    }
+    if (previous) this.store.updateLimits(previous.preferences);
     this.onChange?.();
   }
 
@@ -231,54 +202,12 @@ export class Workspace {
     return Object.fromEntries(Object.entries(merged).filter(([name]) => !SECRET_VARIABLE.test(name)));
   }
 
-  /** Uses reach the store in the order in which they are made here. It rejects with the reason if the store is down. */
   withStore<Result>(use: (store: Store) => Result | Promise<Result>): Promise<Result> {
-    if (!this.preferences['checkpoints.enabled']) {
-      return Promise.reject(new UserError(t('File checkpoints are turned off in the settings.')));
-    }
-    if (this.worktree && !this.#store && !this.worktree.exists)
-      return Promise.reject(new UserError(t('Its worktree was removed.')));
-    return (this.#store ??= this.#openStore()).then(use);
+    return this.store.use(use);
   }
 
-  /** Gives a store that could not be opened another chance. */
-  retryStore(): void {
-    if (this.#storeProblem) this.#store = undefined;
-  }
-
-  /** A scan that shows its progress if it takes long, and that `cancelScans` ends. */
-  async scan(): Promise<Capture> {
-    const onProgress = ({ files, totalFiles }: { files: number; totalFiles: number }) => {
-      const label = t(
-        'Saving files for rewind: {0} of {1}',
-        files.toLocaleString(),
-        totalFiles.toLocaleString(),
-      );
-      this.progress = { label, fraction: files / Math.max(1, totalFiles) };
-      this.onChange?.();
-    };
-    const { signal } = this.#scans;
-    try {
-      const capture = await this.withStore((store) => store.scan({ onProgress, signal }));
-      this.#limited = capture.limited;
-      return capture;
-    } finally {
-      this.progress = null;
-      this.onChange?.();
-    }
-  }
-
-  /** Prunes every project's store if that is due. Call it once the session in use holds its files. */
-  async tidy(): Promise<void> {
-    if (!this.preferences['checkpoints.enabled']) return;
-    const failures = await pruneIfDue(this.#scans.signal);
-    for (const { directory, reason } of failures)
-      this.host.log('warn', `${directory} could not be pruned: ${reason}`);
-  }
-
-  cancelScans(): void {
-    this.#scans.abort(new UserError(t('The scan was cancelled.')));
-    this.#scans = new AbortController();
+  scan(): Promise<Capture> {
+    return this.store.scan();
   }
 
   /** For a failure in work that nobody waits for. */
@@ -290,16 +219,9 @@ export class Workspace {
   }
 
   async close(): Promise<void> {
-    this.cancelScans();
+    this.store.cancelScans();
     await Promise.all([this.mcp.close(), this.traces.close()]);
-    await Promise.all(this.places.map((place) => place.closeStore()));
-  }
-
-  /** A worktree's is opened again when it is next needed. */
-  async closeStore(): Promise<void> {
-    const opened = this.#store;
-    if (this.worktree) this.#store = undefined;
-    await opened?.then((store) => store.close()).catch((error: unknown) => this.report(error));
+    await Promise.all(this.places.map((place) => place.store.close()));
   }
 
   async #updateTraces(): Promise<void> {
@@ -310,30 +232,4 @@ export class Workspace {
     this.#tracesEndpoint = endpoint;
     void previous.close();
   }
-
-  async #openStore(): Promise<Store> {
-    const limits = this.host.preferences && limitsOf(this.preferences);
-    try {
-      const store = await startupStep(t('the checkpoint store'), () =>
-        openStore({ directory: this.worktree?.directory ?? this.directory, roots: [...this.roots], limits }),
-      );
-      this.#storeProblem = undefined;
-      return store;
-    } catch (error) {
-      this.#storeProblem = messageOf(error);
-      throw error;
-    } finally {
-      this.onChange?.();
-    }
-  }
-}
-
-function limitsOf(preferences: Preferences): Limits {
-  return {
-    maxFileMb: preferences['checkpoints.maxFileMb'],
-    maxHistoryMb: preferences['checkpoints.maxHistoryMb'],
-    retentionDays: preferences['checkpoints.retentionDays'],
-    maxCheckpoints: preferences['checkpoints.maxCount'],
-    exclude: preferences['checkpoints.exclude'],
-  };
 }

@@ -63,6 +63,16 @@ test('Stop does not wait for a hook that follows a checkpoint', async () => {
   await eventually(() => expect(w.panel.status.activity).toBe('idle'));
 });
 
+test('Stop does not wait for a hook that follows a rewind', async () => {
+  const w = await openWindow(await project());
+  await w.turn('go');
+  const running = hangingHook(w, 'PostRewind');
+  const rewound = w.goTo(1, 'conversation');
+  await running;
+  await Promise.all([w.stop(), rewound]);
+  await eventually(() => expect(w.panel.status.canUndo).toBe(true));
+});
+
 test('Apply pressed twice rewinds once', async () => {
   const w = await openWindow(await project());
   await w.turn('go', write('a.txt', 'a\n'));

@@ -277,7 +277,7 @@ async function leaveWorktree({ workspace, delegation }: Session): Promise<string
   if (isRemoved) return '';
   if (teammate === undefined || (await holdsUnmergedWork(worktree)))
     parent.addNews({ type: 'notice', forUser: { level: 'info', text: worktree.keptText } });
-  await workspace.closeStore();
+  await workspace.store.close();
   return `\n\nIts changes are in the worktree at ${workspace.roots[0]}, not in the workspace. Do not copy them: the user brings them back with /worktree merge ${worktree.name}`;
 }
 

@@ -172,7 +172,7 @@ export class Worktree {
 
   async #remove(): Promise<void> {
     const { home, facts } = this;
-    await this.workspace.closeStore();
+    await this.workspace.store.close();
     if (facts && this.exists) {
       await git(home, home.roots[0], 'worktree', 'remove', '--force', facts.checkout);
       // Git refuses, and the branch stays, if it has commits of its own.

@@ -1,10 +1,11 @@
 // Works out the agent's changes since a mark: what a restore to there would take back, less the user's own lines.
 import { isUtf8 } from 'node:buffer';
 import { contentHash } from '../../platform/hash.ts';
-import type { Author, FileChange, PlannedFile, Position, Store, UnsavedFile } from '../../store/api.ts';
+import type { FileChange, PlannedFile, Position, Store, UnsavedFile } from '../../store/api.ts';
 import { countLineChanges, splitLines } from '../../text/lines.ts';
 import type { Hunk } from '../api.ts';
 import type { Session } from '../session/session.ts';
+import { isOwn } from '../view/authors.ts';
 import type { Change } from './diffs.ts';
 import { FileHunks, lineCodec } from './hunks.ts';
 
@@ -67,10 +68,6 @@ export function unreviewedHunks(session: Session, marks: Marks, path: string, pr
   });
 }
 
-function isOwn({ ownership }: Session, author: Author | undefined): boolean {
-  return ownership.sessions.some(({ id }) => author && 'sessionId' in author && author.sessionId === id);
-}
-
 /** Hands `use` the plan's files while their results can be read. */
 function withPlan<Result>(
   session: Session,
@@ -92,7 +89,8 @@ function withPlan<Result>(
       ({ status, authors }) =>
         ['own', 'merged', 'conflict'].includes(status) &&
         authors.some(
-          (author) => author.kind === 'unknown' || (author.kind === 'step' && isOwn(session, author)),
+          (author) =>
+            author.kind === 'unknown' || (author.kind === 'step' && isOwn(author, session.ownership)),
         ),
     );
     return use(byAgent, store).finally(() => store.discardPlan(plan.id));
@@ -107,7 +105,7 @@ async function changeOf(
   const { path, present: after, result: before, status, binary } = planned;
   // The bar names kinds of author, not every step.
   const kinds = planned.authors.map(
-    (author) => [`${author.kind} ${isOwn(session, author)}`, author] as const,
+    (author) => [`${author.kind} ${isOwn(author, session.ownership)}`, author] as const,
   );
   const authors = [...new Map(kinds).values()];
   const isPartial = status === 'conflict' || session.conversation.review.keptHunks(path).size > 0;
@@ -166,7 +164,7 @@ async function withoutAgentLines(
   if (!codec) return present;
   const both = new FileHunks(path, codec.write(codec.read(markedUp).replaceAll(CONFLICT, '$1')), present);
   const rows = await store.blame(path, present);
-  const isUsers = (line: number) => rows[line] !== undefined && !isOwn(session, rows[line].author);
+  const isUsers = (line: number) => rows[line] !== undefined && !isOwn(rows[line].author, session.ownership);
   const isAgents = ({ line, lineCount }: Hunk) =>
     lineCount === 0 || Array.from({ length: lineCount }).some((_, index) => !isUsers(line + index));
   return both.without(both.hunks.filter(isAgents), isUsers);

@@ -112,7 +112,7 @@ export class SessionHooks {
         session_id: session.root.id,
         transcript_path: session.root.log.file.path,
         cwd: session.cwd,
-        permission_mode: session.mode,
+        permission_mode: session.rights.mode,
         model: session.model,
         ...(session.delegation && { agent_id: session.id, agent_type: session.delegation.kind.name }),
       }),
@@ -139,7 +139,7 @@ export class SessionHooks {
     query?: PermissionQuery,
   ): Promise<Outcome> {
     const session = this.#session;
-    const matchesRule = query && ((rule: string) => session.policy.matches(rule, query));
+    const matchesRule = query && ((rule: string) => session.rights.policy.matches(rule, query));
     const outcome = await session.workspace.traces.span('hook', event, () =>
       this.#engine.run(event, details, signal, { matchesRule, extra: this.#extra }),
     );

@@ -18,7 +18,7 @@ export function loadSkill(scope: TurnScope, skill: Skill, args: string, step: St
   return useSkill(skill, args, {
     sessionId: session.root.id,
     effort: session.effort,
-    extendRules: (rules) => session.extendRules(rules),
+    extendRules: (rules) => session.rights.extend(rules),
     addHooks: (hooks) => scope.onEnd(session.hooks.add(hooks)),
     runCommand: (command) =>
       runCommand(scope, command, step).catch((error: unknown) => {

@@ -1,6 +1,7 @@
 import type { MessageParam } from '@anthropic-ai/sdk/resources/messages';
 import { z } from 'zod';
-import { blocksOf, promptsIn } from './transcript.ts';
+import { blocksOf } from '../../model/cache-marks.ts';
+import { promptsIn } from './transcript.ts';
 
 const Subject = z.object({ file_path: z.string(), command: z.string(), pattern: z.string() }).partial();
 

@@ -1,6 +1,7 @@
 // What the demo's script can learn from a request.
-import type { ContentBlockParam, MessageParam } from '@anthropic-ai/sdk/resources/messages';
-import { textBlock, textOf } from '../../agent/context.ts';
+import type { MessageParam } from '@anthropic-ai/sdk/resources/messages';
+import { textOf } from '../../agent/context.ts';
+import { blocksOf } from '../../model/cache-marks.ts';
 
 export interface CallResult {
   text: string;
@@ -10,10 +11,6 @@ export interface CallResult {
 const NOTICE = /^<mulligan-notice>/;
 const LESSON = /^<mulligan-notice>\s*An earlier attempt at this task went wrong/;
 const ASIDE = /^<mulligan-notice>.*Call no tools\.\s*<\/mulligan-notice>$/s;
-
-export function blocksOf({ content }: MessageParam): ContentBlockParam[] {
-  return typeof content === 'string' ? [textBlock(content)] : content;
-}
 
 function userTexts(message: MessageParam | undefined): string[] {
   if (message?.role !== 'user') return [];

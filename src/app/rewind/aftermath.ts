@@ -81,7 +81,7 @@ export async function completeRewind(session: Session, rewind: Rewind, aftermath
     checkpoint: rewind.to,
     files: restored?.written ?? [],
   });
-  await session.hooks.catchUp(session.closed);
+  await session.hooks.catchUp(session.stopped);
   await checkpointer.settled();
   session.reset();
   if (restored) await workspace.host.editor?.filesRestored(restored.written);

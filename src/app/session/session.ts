@@ -1,14 +1,12 @@
 // An open session: its log, the one piece of work that it may have in hand, and what the panel is told of both.
 import { t } from '@vscode/l10n';
-import { kindAllows, narrowerMode } from '../../agent/subagents.ts';
 import type { McpServers } from '../../customize/mcp/servers.ts';
 import type { Settings } from '../../customize/settings.ts';
 import { DEFAULT_MODEL } from '../../model/model.ts';
-import type { Policy } from '../../permissions/policy.ts';
 import { UserError } from '../../platform/errors.ts';
 import { isInside } from '../../platform/paths.ts';
 import type { Draft, Notice } from '../../protocol/chat.ts';
-import type { Ask, Effort, PermissionMode, Reply } from '../../protocol/interaction.ts';
+import type { Ask, Effort, Reply } from '../../protocol/interaction.ts';
 import type { Activity, Progress, Status, Update } from '../../protocol/state.ts';
 import { titleFromPrompt } from '../../session/catalog.ts';
 import type { Conversation } from '../../session/conversation.ts';
@@ -26,11 +24,12 @@ import { SessionHooks } from '../customize/hooks.ts';
 import { endSession } from '../customize/lifecycle.ts';
 import type { PendingPreview } from '../rewind/preview.ts';
 import { Recovery } from '../turn/recovery.ts';
-import { nodeOf } from '../view/timeline.ts';
+import { showRecord } from '../view/records.ts';
 import { Transcript } from '../view/transcript.ts';
 import type { Workspace } from '../workspace.ts';
 import { Asks } from './asks.ts';
 import { Checkpointer } from './checkpointer.ts';
+import { Rights } from './rights.ts';
 
 export interface SessionListener {
   update(session: Session, update: Update): void;
@@ -43,8 +42,6 @@ export interface SessionListener {
 /** How the last turn ended. */
 export type Ending = { kind: 'finished' } | { kind: 'stopped' } | { kind: 'halted'; reason: string };
 
-type Rules = { allow?: string[]; deny?: string[] };
-
 export class Session {
   readonly delegation?: Delegation;
   readonly workspace: Workspace;
@@ -52,6 +49,7 @@ export class Session {
   readonly conversation: Conversation;
   readonly transcript: Transcript;
   readonly checkpointer = new Checkpointer(this);
+  readonly rights = new Rights(this);
   readonly review = new Review(this);
   readonly recovery = new Recovery(this);
   readonly hooks = new SessionHooks(this);
@@ -70,7 +68,6 @@ export class Session {
   overrides: { model?: string; effort?: Effort } = {};
   /** The settings as they were at its last turn in this process. */
   settingsSeen?: Settings['fingerprints'];
-  #turn?: { policy: Policy; addedRules: Rules[] };
   /** Figures that only the status shows. */
   live: Pick<Status, 'retry' | 'rateLimits'> & { progress: Progress | null; contextWindow?: number } = {
     retry: null,
@@ -86,8 +83,6 @@ export class Session {
   readonly #listener: SessionListener;
   #work?: { controller: AbortController; done: Promise<unknown> };
   #news: NewEntry[] = [];
-  /** A mode given on the command line holds for that run alone, and one chosen in the editor only there. */
-  #modeOfRun?: PermissionMode;
 
   constructor(workspace: Workspace, log: SessionLog, listener: SessionListener, delegation?: Delegation) {
     this.delegation = delegation;
@@ -99,7 +94,7 @@ export class Session {
     this.conversation = log.conversation;
     this.#listener = listener;
     this.transcript = new Transcript(this.conversation, (update) => this.emit(update));
-    this.conversation.onRecord((record) => this.#show(record));
+    this.conversation.onRecord((record) => this.#follow(record));
     log.onForeignRecords = () => this.reset();
   }
 
@@ -140,22 +135,6 @@ export class Session {
     return (effort === undefined ? this.workspace.preferences.effort : effort) || undefined;
   }
 
-  get mode(): PermissionMode {
-    if (this.delegation) {
-      const { parent, kind } = this.delegation;
-      return narrowerMode(parent.mode, this.isPlanning ? 'plan' : kind.permissionMode);
-    }
-    const { preferences, settings, host } = this.workspace;
-    const chosen = host.editor ? this.conversation.options.mode : this.#modeOfRun;
-    const mode = chosen ?? (preferences.permissionMode || settings.defaultMode || 'default');
-    return mode === 'bypassPermissions' && settings.bypassDisabled ? 'default' : mode;
-  }
-
-  /** It is a teammate whose plan has not been approved yet. */
-  get isPlanning(): boolean {
-    return this.team.state?.members.get(this.delegation?.teammate ?? '')?.planning ?? false;
-  }
-
   get cwd(): string {
     const { roots, worktree } = this.workspace;
     const cwd = this.conversation.branch.cwd ?? this.delegation?.parent.cwd ?? roots[0];
@@ -167,36 +146,6 @@ export class Session {
     return { sessions: [{ id }, ...(conversation.header?.inherits ?? [])] };
   }
 
-  get policy(): Policy {
-    return this.#turn?.policy ?? this.workspace.policy;
-  }
-
-  mayUse(tool: string): boolean {
-    const { delegation } = this;
-    return (
-      !this.policy.hides(tool) &&
-      (!delegation || (kindAllows(delegation.kind, tool) && delegation.parent.mayUse(tool)))
-    );
-  }
-
-  /** Gives the turn rules of its own, for a skill to add to. Gives the function that ends them. */
-  beginTurn(): () => void {
-    const { parent, kind } = this.delegation ?? {};
-    this.#turn = { policy: this.workspace.newPolicy(), addedRules: [] };
-    this.hooks.stopReason = undefined;
-    for (const rules of (parent && parent.#turn?.addedRules) ?? []) this.extendRules(rules);
-    if (kind?.disallowedTools) this.extendRules({ deny: kind.disallowedTools });
-    return () => {
-      this.#turn = undefined;
-      this.overrides = {};
-    };
-  }
-
-  extendRules(rules: Rules): void {
-    this.#turn?.policy.extend(rules);
-    this.#turn?.addedRules.push(rules);
-  }
-
   child(log: SessionLog, delegation: Delegation): Session {
     return new Session(this.workspace, log, this.#listener, delegation);
   }
@@ -205,13 +154,18 @@ export class Session {
     return this.#work !== undefined;
   }
 
+  /** Aborted when the work in hand is stopped. */
+  get stopped(): AbortSignal {
+    return this.#work?.controller.signal ?? this.closed;
+  }
+
   get activity(): Activity {
     return this.root.asks.current ? 'waiting' : this.#work ? 'working' : 'idle';
   }
 
   configure({ ...options }: Options): void {
     if (!this.workspace.host.editor) {
-      this.#modeOfRun = options.mode ?? this.#modeOfRun;
+      this.rights.modeOfRun = options.mode ?? this.rights.modeOfRun;
       delete options.mode;
     }
     const given = Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined));
@@ -357,21 +311,8 @@ export class Session {
     await this.log.flushed();
   }
 
-  #show(record: LogRecord): void {
-    const { conversation } = this;
-    if ('parent' in record) this.transcript.add(record);
-    const number =
-      'mark' in record ? record.mark?.number : record.type === 'checkpoint' ? record.number : undefined;
-    const checkpoint = conversation.find(record.type === 'reply' ? conversation.branch.turn : number);
-    if (checkpoint) this.emit({ type: 'node', node: nodeOf(this, checkpoint) });
-    if (
-      checkpoint &&
-      record.type === 'checkpoint' &&
-      (record.files?.changes ?? record.files?.outside ?? record.files?.until) !== undefined
-    ) {
-      this.transcript.change(checkpoint.entry);
-      this.root.review.refreshSoon();
-    }
+  #follow(record: LogRecord): void {
+    showRecord(this, record);
     observeRecord(this, record);
     this.team.follow(this, record);
     this.changed();

@@ -9,7 +9,8 @@ import { SessionLog } from '../../session/session-log.ts';
 import { SessionBusyError } from '../../session/writer-lock.ts';
 import { agentLogsStartedBy } from '../agents/subagents.ts';
 import { Worktree } from '../agents/worktree.ts';
-import { startupStep, type Workspace } from '../workspace.ts';
+import { startupStep } from '../startup-step.ts';
+import type { Workspace } from '../workspace.ts';
 import { beginFork, forkLog, importLog, newLog } from './copies.ts';
 import { needsRepair, repair } from './repair.ts';
 import { Session, type SessionListener } from './session.ts';
@@ -103,7 +104,7 @@ export class Sessions {
   /** A session in a worktree takes over the mode and the model of the one on show. */
   create(worktree?: Worktree): Session {
     const log = newLog(this.workspace);
-    const { conversation, mode } = this.#main;
+    const { conversation, rights } = this.#main;
     if (worktree) {
       log.write((created) => {
         created.note({ type: 'options', ...conversation.options, title: undefined, worktree: worktree.name });
@@ -112,7 +113,7 @@ export class Sessions {
       });
     }
     const session = this.#add(log);
-    if (worktree) session.configure({ mode });
+    if (worktree) session.configure({ mode: rights.mode });
     this.#show(session);
     return session;
   }

@@ -86,13 +86,13 @@ export async function costReport({ conversation, workspace, live }: Session): Pr
   return limits.length > 0 ? `${costs}\n\n${table([t('Rate limit'), t('Left'), t('Limit')], limits)}` : costs;
 }
 
-export function permissionsReport({ workspace: { settings }, mode }: Session): string {
+export function permissionsReport({ workspace: { settings }, rights }: Session): string {
   const rules = (['deny', 'ask', 'allow'] as const).flatMap((kind) =>
     settings.rules[kind].map((rule) => [kind, rule.text]),
   );
   const waiting = settings.awaitingApproval?.items.map((item) => `- ${plain(item)}`) ?? [];
   return [
-    t('The mode is **{0}**. Switch it in the composer, or with `/permissions <mode>`.', mode),
+    t('The mode is **{0}**. Switch it in the composer, or with `/permissions <mode>`.', rights.mode),
     rules.length > 0
       ? table([t('Effect'), t('Rule')], rules)
       : t('There are no rules. "Always" on an approval adds one to `.claude/settings.local.json`.'),

@@ -57,7 +57,7 @@ export class Approvals {
     }
     const query = { tool: call.name, input: call.input, access };
     const decide = async (hook: Outcome['permission'], classify?: Classify) => {
-      const decision = await session.policy.decide(query, session.mode, classify, hook);
+      const decision = await session.rights.policy.decide(query, session.rights.mode, classify, hook);
       if (decision.behavior === 'deny') throw new DeniedError(decision.reason);
       return decision;
     };
@@ -114,7 +114,7 @@ export class Approvals {
     }
     if (!reply.always) return;
     const { root } = session;
-    for (const each of [root, ...root.subagents.descendants]) each.extendRules({ allow: rules });
+    for (const each of [root, ...root.subagents.descendants]) each.rights.extend({ allow: rules });
     await session.workspace.home.policy.allowAlways(rules).catch((error: unknown) => {
       root.transcript.addAside({
         kind: 'notice',

@@ -20,7 +20,12 @@ export class TurnScope {
     this.signal = signal;
     this.models = new ModelCalls(session, signal);
     this.approvals = new Approvals(session, this.models, signal);
-    this.onEnd(session.beginTurn());
+    session.hooks.stopReason = undefined;
+    session.rights.beginTurn();
+    this.onEnd(() => {
+      session.rights.endTurn();
+      session.overrides = {};
+    });
   }
 
   toolContext(): ToolContext {

@@ -72,7 +72,7 @@ export class SessionTurn implements Turn {
       await workspace.reloadSettings();
       await workspace.model();
       await offerProjectSettings(session, signal);
-      workspace.retryStore();
+      workspace.store.retry();
       workspace.startServers();
       await repair(session);
       if (!session.conversation.branch.lastReply)

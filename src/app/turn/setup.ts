@@ -15,7 +15,7 @@ import type { Tool } from '../../tools/tool.ts';
 import { describeTeam, SEND_MESSAGE } from '../agents/team-tools.ts';
 import { nameInTeam } from '../agents/team.ts';
 import type { Session } from '../session/session.ts';
-import { startupStep } from '../workspace.ts';
+import { startupStep } from '../startup-step.ts';
 
 type Setup = Extract<NewEntry, { type: 'setup' }>;
 
@@ -34,8 +34,8 @@ export interface Briefing {
 /** Lists that stand in tool descriptions, which cannot change under a conversation. */
 function listsOf(session: Session): Record<string, string> {
   return {
-    skills: session.mayUse('Skill') ? describeSkills(session.workspace.settings.skills) : '',
-    agents: session.mayUse(AGENT_TOOL) ? describeAgents(session.subagents.kinds) : '',
+    skills: session.rights.mayUse('Skill') ? describeSkills(session.workspace.settings.skills) : '',
+    agents: session.rights.mayUse(AGENT_TOOL) ? describeAgents(session.subagents.kinds) : '',
   };
 }
 
@@ -58,7 +58,7 @@ export function loadBriefing(session: Session, offered: readonly Tool[]): Promis
       instructions: files,
     });
     const tools: ToolUnion[] = offered.map(toolDefinition);
-    if (session.mayUse('WebSearch') && (await maySearchTheWeb(session))) tools.push(WEB_SEARCH);
+    if (session.rights.mayUse('WebSearch') && (await maySearchTheWeb(session))) tools.push(WEB_SEARCH);
     const lists = Object.fromEntries(
       Object.entries(listsOf(session)).map(([name, text]) => [name, contentHash(text)]),
     );
@@ -115,15 +115,15 @@ export function brief(session: Session, { setup, instructions }: Briefing): void
   if (told.date !== today()) {
     conversation.append({ type: 'notice', forModel: `Today is ${today()}.`, told: { date: today() } });
   }
-  if (session.mode !== (told.mode ?? 'default')) {
-    const next = session.isPlanning
+  if (session.rights.mode !== (told.mode ?? 'default')) {
+    const next = session.rights.isPlanning
       ? 'send your plan for approval with ExitPlanMode'
       : 'report what you find';
     const forModel =
-      session.delegation && session.mode === 'plan'
+      session.delegation && session.rights.mode === 'plan'
         ? `Plan mode is on: change nothing, and ${next}.`
-        : modeNotice(session.mode);
-    conversation.append({ type: 'notice', forModel, told: { mode: session.mode } });
+        : modeNotice(session.rights.mode);
+    conversation.append({ type: 'notice', forModel, told: { mode: session.rights.mode } });
   }
   tellInstructions(
     session,

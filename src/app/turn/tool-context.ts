@@ -16,7 +16,7 @@ export function toolContext(session: Session, models: ModelCalls, signal: AbortS
     signal,
     buffers: workspace.host.editor?.buffers,
     environment: () => workspace.environment(),
-    mayRead: (path) => session.policy.mayRead(path),
+    mayRead: (path) => session.rights.policy.mayRead(path),
     requestAccess: () => Promise.resolve(false),
     onOutput: () => undefined,
     askSmallModel: (prompt) => models.askSmallModel(prompt),
@@ -29,7 +29,7 @@ export function toolContext(session: Session, models: ModelCalls, signal: AbortS
       const reply = await session.ask({ kind: 'plan', plan }, signal);
       if (reply?.kind !== 'yes')
         return { approved: false, feedback: reply?.kind === 'no' ? reply.reason : undefined };
-      if (reply.always || session.mode === 'plan')
+      if (reply.always || session.rights.mode === 'plan')
         session.configure({ mode: reply.always ? 'acceptEdits' : 'default' });
       return { approved: true };
     },

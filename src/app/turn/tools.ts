@@ -37,8 +37,8 @@ export class TurnTools {
       ...mcpTools(session.mcp),
     ];
     this.offered = [
-      ...all.filter(({ name }) => session.mayUse(name)),
-      ...forTeam.filter(({ name }) => !session.policy.hides(name)),
+      ...all.filter(({ name }) => session.rights.mayUse(name)),
+      ...forTeam.filter(({ name }) => !session.rights.policy.hides(name)),
     ];
   }
 
@@ -46,7 +46,7 @@ export class TurnTools {
   resolve({ name, input }: ToolUseBlockParam): { tool: Tool; input: unknown } | undefined {
     const { session } = this.#scope;
     const mcp = resolveMcpCall(session.mcp, { name, input }, elicitationHook(this.#scope));
-    if (mcp) return session.mayUse(mcp.tool.name) ? mcp : undefined;
+    if (mcp) return session.rights.mayUse(mcp.tool.name) ? mcp : undefined;
     const tool = this.offered.find((each) => each.name === (name === 'Task' ? AGENT_TOOL : name));
     return tool && { tool, input };
   }

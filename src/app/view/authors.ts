@@ -5,7 +5,7 @@ import type { ChangedFile } from '../../protocol/timeline.ts';
 import type { Author, FileChange, FileState, GitHead, Ownership, RestorePlan } from '../../store/api.ts';
 import type { Session } from '../session/session.ts';
 
-function isOwn(author: Author, ownership: Ownership): boolean {
+export function isOwn(author: Author, ownership: Ownership): boolean {
   return 'sessionId' in author && ownership.sessions.some(({ id }) => id === author.sessionId);
 }
 

@@ -67,7 +67,7 @@ export function statusOf({ shown: session, main, others, workspace }: Sessions):
     title: main.title,
     activity: session.activity,
     elsewhere: { working: count('working'), waiting: count('waiting') },
-    progress: live.progress ?? workspace.progress,
+    progress: live.progress ?? workspace.store.progress,
     retry: live.retry,
     ask: main.asks.current,
     agents: main.subagents.descendants.flatMap(({ delegation, conversation: own }) =>
@@ -76,7 +76,7 @@ export function statusOf({ shown: session, main, others, workspace }: Sessions):
     viewing: session.delegation ? agentView(session.delegation) : null,
     queue: session.queue.map(({ id, draft }) => ({ id, text: draft.text })),
     todos: session.team.state ? [...session.team.state.tasks.values()].map(todoOf) : branch.todos,
-    mode: session.mode,
+    mode: session.rights.mode,
     modes: PermissionMode.options.filter(
       (mode) => mode !== 'bypassPermissions' || !workspace.settings.bypassDisabled,
     ),
