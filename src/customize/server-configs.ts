@@ -21,6 +21,7 @@ export interface McpServerConfig {
 
 const Strings = z.array(z.string());
 const Entry = z.record(z.string(), z.unknown());
+const PlainCommand = z.strictObject({ command: z.string(), args: Strings.default([]) });
 /** It also holds a history of every project, so it grows large. */
 const MAX_PERSONAL_MEGABYTES = 64;
 
@@ -49,10 +50,19 @@ export function isDenied(sources: Sources, { name }: McpServerConfig): boolean {
   return denied?.some(({ serverName }) => serverName === name) ?? false;
 }
 
+/** Any other key could change what runs, so then the whole entry is shown. */
+function describeEntry(entry: McpServerConfig['entry']): string {
+  const plain = PlainCommand.safeParse(entry).data;
+  if (!plain) return JSON.stringify(entry);
+  return [plain.command, ...plain.args]
+    .map((word) => (/^[^\s"']+$/.test(word) ? word : JSON.stringify(word)))
+    .join(' ');
+}
+
 export function admitServer(sources: Sources, { name, entry }: McpServerConfig): boolean {
   return sources.approvals.admit(
     grantId('server', name, entry),
-    t('Start the MCP server {0}: {1}', name, JSON.stringify(entry)),
+    t('Start the MCP server {0}: {1}', name, describeEntry(entry)),
   );
 }
 

@@ -35,7 +35,7 @@ function toQuestion(name: string, field: Field, required: boolean, lead: string)
       : '';
   return {
     header: field.title ?? name,
-    question: [lead, field.description ?? field.title ?? name, hint].filter(Boolean).join(' '),
+    question: [lead, field.description ?? field.title ?? name, hint].filter(Boolean).join('\n'),
     options: [...offered, ...fillers].map((label) => ({ label, description: '' })),
     multiSelect: field.type === 'array',
   };
