@@ -174,7 +174,7 @@ class Policy {
         return only(
           this.named(tool, access.specifier, access.readOnly, mode),
           tool.startsWith('mcp__')
-            ? [t('A rewind undoes only what this tool does to files in the workspace.')]
+            ? [t('Whatever this tool does besides changing files in the workspace.')]
             : [],
         );
     }
