@@ -1,5 +1,5 @@
 // Stands for the extension host: a process of its own, so that its memory and its stalls are the store's alone.
-import { randomUUID } from 'node:crypto';
+import { hash, randomUUID } from 'node:crypto';
 import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { createBirpc } from 'birpc';
 import type { RestoreTarget, StepRef, Store } from '../../../src/store/api.ts';
@@ -61,11 +61,11 @@ const host = {
     });
     return ms;
   },
-  /** What the store gives back for each file that differs between two checkpoints. */
+  /** A hash of what the store gives back for each changed file. Keeping the bytes would count as its memory. */
   async recorded(from: RestoreTarget, to: RestoreTarget) {
-    const files: [string, Uint8Array | undefined][] = [];
+    const files: [string, string | undefined][] = [];
     for (const { path, after } of await store.changes({ from: from.position, to: to.position })) {
-      files.push([path, after.type === 'file' ? await store.read(after.hash) : undefined]);
+      files.push([path, after.type === 'file' ? hash('sha1', await store.read(after.hash)) : undefined]);
     }
     return files;
   },

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { fork } from 'node:child_process';
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
@@ -42,17 +42,13 @@ export async function startMulligan(bundle: string, directory: string, root: str
         recorded.map(([file]) => file),
         files.toSorted(),
       );
-      for (const [file, bytes] of recorded) assert(fs.readFileSync(file).equals(bytes!), file);
+      for (const [file, stored] of recorded) assert.equal(stored, hash('sha1', fs.readFileSync(file)), file);
     },
     /** Every one of `files` has the hash of what is on disk, and every stored version reads back. */
     async checkAll(files: string[]) {
       const hashes = new Map(query('SELECT path, value FROM journal').map((row) => [row.path, row.value]));
       for (const file of files) {
-        assert.equal(
-          hashes.get(file),
-          createHash('sha256').update(fs.readFileSync(file)).digest('hex'),
-          file,
-        );
+        assert.equal(hashes.get(file), hash('sha256', fs.readFileSync(file)), file);
       }
       assert.deepEqual((await verifyStore(directory)).problems, []);
     },
