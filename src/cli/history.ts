@@ -1,10 +1,11 @@
 // The commands that list, compare, name and move history.
+import { statSync } from 'node:fs';
 import path from 'node:path';
 import type { TimelineNode } from '../protocol/timeline.ts';
 import { clipEnd } from '../text/clip.ts';
 import { remarkOnNotices, withApp } from './connection.ts';
 import type { CommonOptions } from './places.ts';
-import { columns, counts, dateText, print, printable, printJson } from './terminal.ts';
+import { columns, confirm, counts, dateText, print, printable, printJson } from './terminal.ts';
 
 const LABEL_WIDTH = 70;
 
@@ -75,10 +76,21 @@ export function diff(from: number, to: number | undefined, options: CommonOption
 
 export function exportSession(file: string, options: CommonOptions): Promise<void> {
   return withApp(options, 'latest', async (app) => {
+    if (await holdsSomethingElse(file))
+      await confirm(`${file} is not an exported session. Replace it?`, options);
     await app.exportSession(path.resolve(file));
     if (options.json) printJson({ file: path.resolve(file) });
     else print(`Exported to ${file}.`);
   });
+}
+
+async function holdsSomethingElse(file: string): Promise<boolean> {
+  if (!statSync(file, { throwIfNoEntry: false })?.size) return false;
+  const { readExport } = await import('../app/session/export-file.ts');
+  return readExport(file).then(
+    () => false,
+    () => true,
+  );
 }
 
 export function importSession(file: string, options: CommonOptions): Promise<void> {

@@ -3,7 +3,7 @@ import { createServer } from 'node:http';
 import { expect, onTestFinished, test } from 'vitest';
 import { callbackHook } from '../../src/customize/hooks/hooks.ts';
 import { eventually, openWindow, project } from '../support/app.ts';
-import { call } from '../support/stand-in/index.ts';
+import { call, pauseAt } from '../support/stand-in/index.ts';
 import { write } from '../support/steps.ts';
 
 /** Adds a hook that never answers. Resolves once it runs. */
@@ -104,4 +104,31 @@ test('/export does not replace a file of the project', async () => {
   await w.turn('go');
   await w.type('/export notes.md');
   expect([p.read('notes.md'), p.exists('notes.md.mulligan')]).toEqual(['mine\n', true]);
+});
+
+test('with the store down, hooks run unasked and a write still asks', async () => {
+  const p = await project();
+  p.write({ '../storage/store.sqlite': 'not a database'.repeat(100) });
+  const w = await openWindow(p);
+  const heard = [];
+  for (const event of ['UserPromptSubmit', 'PreToolUse'])
+    w.app.addHook(callbackHook('guard', event, () => void heard.push(event)));
+  const turn = w.turn('go', write('a.txt', 'a'));
+  expect((await w.answerWith({ kind: 'no' })).text).toContain('could not be rewound');
+  await turn;
+  expect([heard, p.exists('a.txt')]).toEqual([['UserPromptSubmit', 'PreToolUse'], false]);
+});
+
+test('Stop during /compact hands a queued message back instead of sending it', async () => {
+  const p = await project();
+  const w = await openWindow(p);
+  await w.turn('first');
+  const gate = pauseAt();
+  p.api.reply([gate]);
+  const compacting = w.type('/compact').catch(() => 'stopped');
+  await gate.reached;
+  await w.type('queued');
+  await w.stop();
+  await w.app.idle();
+  expect([await compacting, w.panel.composed, p.api.requests.length]).toEqual(['stopped', ['queued'], 2]);
 });

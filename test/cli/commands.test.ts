@@ -204,6 +204,8 @@ test('a session is exported, imported into another clone and restored there', as
   const { c, start, end } = await afterOneTurn();
   const file = path.join(c.base, 'session.mulligan');
   await c.ok('export', file);
+  await c.ok('export', file);
+  expect(await c.fails('export', 'a.txt')).toContain('is not an exported session');
   const clone = tempWorkspace(FILES);
   const { sessionId } = await c.json('import', file, '--workspace', clone.root);
   expect(walkTree(clone.root)).toEqual(start);

@@ -56,8 +56,12 @@ export class SessionHooks {
   ): Promise<Outcome> {
     if (signal.aborted || !this.has(event, details)) return NOTHING;
     const step = options.step ?? new Step(this.#session, `hook-${randomUUID()}`);
-    const outcome = await step.around('anything', signal, () =>
-      this.#run(event, details, signal, options.query),
+    // A guard has to run, and chat has to go on, even when the store is down.
+    const outcome = await step.around(
+      'anything',
+      signal,
+      () => this.#run(event, details, signal, options.query),
+      false,
     );
     if (!options.step) await step.logIfChanged('Hook', event);
     return outcome;

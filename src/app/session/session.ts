@@ -196,6 +196,7 @@ export class Session {
   }
 
   async stop(): Promise<void> {
+    this.returnQueue();
     while (this.#work) {
       this.#work.controller.abort(new UserError(t('Stopped.')));
       await this.#work.done;

@@ -71,9 +71,10 @@ export class Step {
     writes: PreparedCall['writes'],
     signal: AbortSignal,
     work: () => Promise<Result>,
+    asks = true,
   ): Promise<Result> {
     try {
-      await this.open(writes, signal);
+      await this.open(writes, signal, asks);
       return await work();
     } finally {
       this.close();
@@ -102,8 +103,8 @@ export class Step {
     checkpointer.record(mark.number, Promise.resolve(files));
   }
 
-  /** Call before writing. If the write could not be rewound, the user is asked first. */
-  async open(writes: PreparedCall['writes'], signal: AbortSignal): Promise<void> {
+  /** Call before writing. If the write could not be rewound, the user is asked first, if it `asks`. */
+  async open(writes: PreparedCall['writes'], signal: AbortSignal, asks = true): Promise<void> {
     const { workspace, checkpointer } = this.#session;
     const shareScan = checkpointer.justScanned;
     checkpointer.timePasses();
@@ -123,7 +124,7 @@ export class Step {
     try {
       capture = await untilAborted(begun, signal);
     } catch (error) {
-      if (!signal.aborted) return this.#askToGoOn(messageOf(error), signal);
+      if (!signal.aborted) return asks ? this.#askToGoOn(messageOf(error), signal) : undefined;
       begun.then(() => this.#end()).catch((late: unknown) => workspace.report(late));
       throw error;
     }
