@@ -155,7 +155,7 @@ test('failing tests are marked, and rewinding to the last green run keeps an edi
   await ui.turn('Set the values', ...attempt('{ a: 1, b: 1 }'), ...attempt('{ a: 1 }'), ...attempt('{}'));
   await ui.show('Timeline');
   expect(await ui.row('#3').textContent()).toContain('Tests pass');
-  expect(await ui.row('#7').textContent()).toContain('2 failing, more');
+  expect(await ui.row('#7').textContent()).toContain('2 failing, worse');
 
   await ui.press('Rewind to last green');
   ui.api.reply(say('Dropping keys broke the tests.'));

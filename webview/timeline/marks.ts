@@ -15,10 +15,16 @@ export function marks(node: TimelineNode) {
   return [
     node.name ? mark('tag', 'tag', node.name) : nothing,
     node.agent ? mark('', 'hubot', node.agent.name) : nothing,
+    isUndone(node) ? mark('', 'redo', t('Undone')) : nothing,
     bisectMark(node),
     filesMark(node),
     node.test ? testMark(node.test) : node.failure ? mark('bad', 'error', node.failure) : nothing,
   ];
+}
+
+/** A rewind of the conversation ends the branch that it left, so it is on the present one only when undone. */
+function isUndone({ rewind, onBranch }: TimelineNode): boolean {
+  return onBranch && rewind !== undefined && ['both', 'conversation', 'summarize'].includes(rewind.kind);
 }
 
 function testMark({ passed, failures, trend }: NonNullable<TimelineNode['test']>) {
@@ -26,8 +32,8 @@ function testMark({ passed, failures, trend }: NonNullable<TimelineNode['test']>
   const result = failures ? t('{0} failing', failures) : t('Tests fail');
   if (!trend) return mark('bad', 'error', result);
   const [glyph, text] = {
-    fewer: ['arrow-down', t('{0}, fewer', result)] as const,
-    more: ['arrow-up', t('{0}, more', result)] as const,
+    fewer: ['arrow-down', t('{0}, better', result)] as const,
+    more: ['arrow-up', t('{0}, worse', result)] as const,
     same: ['arrow-right', t('{0}, same', result)] as const,
     different: ['arrow-swap', t('{0}, different', result)] as const,
   }[trend];

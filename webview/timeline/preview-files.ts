@@ -139,6 +139,8 @@ export class PreviewFiles extends LitElement {
   #renderGroup(group: Group, title: string, files?: PreviewFile[]) {
     if (!files) return nothing;
     const limit = this.limits[group] ?? FILES_PER_PAGE;
+    // An author that the whole group shares is named once.
+    const shared = files.every(({ by }) => by === files[0]?.by) ? files[0]?.by : undefined;
     return html`<section class=${group} aria-label=${title}>
       <div class="bar heading">
         ${
@@ -159,18 +161,19 @@ export class PreviewFiles extends LitElement {
             : nothing
         }
       </div>
+      ${shared ? html`<small class="muted">${t('Changed by: {0}', shared)}</small>` : nothing}
       <ul>
         ${repeat(
           files.slice(0, limit),
           ({ path }) => path,
-          (file) => this.#renderFile(file),
+          (file) => this.#renderFile(file, shared === undefined),
         )}
       </ul>
       ${showMore(files.length - limit, () => (this.limits = { ...this.limits, [group]: limit + FILES_PER_PAGE }))}
     </section>`;
   }
 
-  #renderFile(file: PreviewFile) {
+  #renderFile(file: PreviewFile, namesAuthor: boolean) {
     const why = explanation(file, this.incoming);
     return html`<li class=${file.choice === null ? 'unsettled' : ''}>
       <div class="bar">
@@ -182,7 +185,7 @@ export class PreviewFiles extends LitElement {
         ${fileButton(file, () => attempt(host.openPreviewDiff({ path: file.path })))}
       </div>
       <div class="about">
-        <span class="muted ellipsis" title=${file.by} ?hidden=${!file.by}
+        <span class="muted ellipsis" title=${file.by} ?hidden=${!namesAuthor}
           >${t('Changed by: {0}', file.by)}</span
         >
         ${why && html`<span>${why}</span>`} ${this.#renderChoices(file)}

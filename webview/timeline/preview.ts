@@ -166,7 +166,9 @@ export class RewindPreview extends LitElement {
     if (!plan) return nothing;
     const { files, proposedBecause, request } = plan;
     const blocked = this.pending !== undefined || files.some(({ choice }) => choice === null);
-    const doing = this.pending === 'applying' ? t('Applying…') : t('Planning…');
+    const drafting = typeof this.pending === 'object' && this.pending.lesson && plan.lesson === undefined;
+    const doing =
+      this.pending === 'applying' ? t('Applying…') : drafting ? t('Drafting the lesson…') : t('Planning…');
     return html`<section aria-label=${t('Rewind preview')} @keydown=${this.#onKey}>
       <header>
         <div class="bar">

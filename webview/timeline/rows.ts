@@ -51,7 +51,9 @@ export function graphRows(
   };
 
   for (const node of nodes) {
-    let parent = shownAs(node.parent);
+    // An undo made with no checkpoint before it on its branch hangs from the rewind that it undid.
+    const undone = node.rewind?.kind === 'undo' ? node.rewind.to : undefined;
+    let parent = shownAs(node.parent ?? undone ?? null);
     const outside = outsideEntry(node);
     if (outside) parent = add(outside, parent, node.onBranch);
 

@@ -104,6 +104,14 @@ describe('rows', () => {
     expect(rows.slice(0, -1).map(({ crossing }) => crossing.to)).toEqual([[0], [0], [0], [0]]);
   });
 
+  test('an undo with no parent is joined to the rewind that it undid', () => {
+    const undo = node(3, { kind: 'rewind', rewind: { kind: 'undo', to: 2 }, parent: null, onBranch: false });
+    expect(rowsOf([node(1), node(2, { kind: 'rewind' }), undo], 2)[2].crossing).toMatchObject({
+      lane: 1,
+      from: 0,
+    });
+  });
+
   test('steps whose prompt is not loaded are not folded out of reach', () => {
     expect(rowsOf(session.slice(4), 7, [1]).map(({ id }) => id)).toContain('node-5');
   });
