@@ -410,7 +410,7 @@ test('/plan switches the mode, /clear starts afresh, and /resume leads back', as
   expect((await turn('/plan Add coffee')).lastText).toContain('Add coffee');
   await button('Permission mode: Plan').waitFor();
   await send('/clear');
-  await panel.getByText('/plan Add coffee').waitFor({ state: 'detached' });
+  await log.getByText('/plan Add coffee').waitFor({ state: 'detached' });
   await send('/resume');
   await panel.locator('mulligan-sessions').getByText('A short answer').click();
   await log.getByText('/plan Add coffee').waitFor();
