@@ -145,6 +145,16 @@ test('asyncRewake wakes an idle agent', async () => {
   await eventually(() => expect(p.api.requests.at(-1).lastText).toContain('CI FAILED'));
 });
 
+test('what an async hook writes later has a node of its own, and is rewound', async () => {
+  const later = command('while [ ! -e ../go ]; do sleep 0.05; done; echo x > late.txt', { async: true });
+  const { p, w } = await withHooks({ PostToolUse: ['Write', later] });
+  await w.turn('go', write('a.txt', 'a'));
+  fs.writeFileSync(path.join(p.base, 'go'), '');
+  await eventually(() => expect(w.node(3)).toMatchObject({ tool: 'Hook', changes: { paths: ['late.txt'] } }));
+  await w.goTo(1);
+  expect(['a.txt', 'late.txt'].map(p.exists)).toEqual([false, false]);
+});
+
 test('prompt and agent hooks ask a model', async () => {
   const { p, w } = await withHooks({
     PreToolUse: ['Write', { type: 'prompt', prompt: 'Is this fine? $ARGUMENTS', continueOnBlock: true }],

@@ -85,6 +85,23 @@ test('an image pasted from the clipboard reaches the model', async () => {
   expect(messages.at(-1).content.filter(({ type }) => type === 'image')).toHaveLength(1);
 });
 
+test('a dropped image reaches the model', async () => {
+  await composer.evaluate(async (field) => {
+    const canvas = new OffscreenCanvas(40, 40);
+    canvas.getContext('2d').fillRect(0, 0, 30, 30);
+    const dataTransfer = new DataTransfer();
+    dataTransfer.items.add(new File([await canvas.convertToBlob()], 'dropped.png', { type: 'image/png' }));
+    field.dispatchEvent(
+      new DragEvent('drop', { dataTransfer, bubbles: true, composed: true, cancelable: true }),
+    );
+  });
+  await button('Remove dropped.png').waitFor();
+  api.reply(say('Another square.'));
+  await editor.send('And this one?');
+  const { messages } = await answered('Another square.');
+  expect(messages.at(-1).content.filter(({ type }) => type === 'image')).toHaveLength(1);
+});
+
 test('a queued message can be edited, and reaches the model between tool calls', async () => {
   const gate = pauseAt('message_delta');
   api.reply([call('Glob', { pattern: '*.md' }), gate], say('Both done.'));

@@ -30,6 +30,7 @@ export class SessionHooks {
   /** For the log, at the next gap. */
   readonly #entries: NewEntry[] = [];
   readonly #observed: [HookEvent, HookInput][] = [];
+  readonly #notifying = new Set<Promise<unknown>>();
   readonly #finished = new Map<HookEvent, HookRun[]>();
 
   constructor(session: Session) {
@@ -77,12 +78,15 @@ export class SessionHooks {
     if (this.has(event, details)) this.#observed.push([event, details]);
   }
 
-  /** Runs at once beside whatever else is going on, and so outside any step. */
+  /** Runs at once, beside whatever else is going on. */
   notify(type: string, message: string): void {
     const details = { notification_type: type, message };
     const { closed, workspace } = this.#session;
-    if (this.has('Notification', details))
-      this.#run('Notification', details, closed).catch((error: unknown) => workspace.report(error));
+    if (!this.has('Notification', details)) return;
+    const running = this.#detached('Notification', () => this.#run('Notification', details, closed))
+      .catch((error: unknown) => workspace.report(error))
+      .finally(() => this.#notifying.delete(running));
+    this.#notifying.add(running);
   }
 
   /** Runs the hooks of observed events, and logs what hooks have said. */
@@ -98,7 +102,24 @@ export class SessionHooks {
   }
 
   async dispose(): Promise<void> {
-    await this.#hooks?.dispose();
+    await Promise.all([this.#hooks?.dispose(), ...this.#notifying]);
+  }
+
+  /** A hook that nothing waits for is a step of its own, like a command in the background. */
+  async #detached<Result>(event: HookEvent, work: () => Promise<Result>): Promise<Result> {
+    const { log, closed, workspace } = this.#session;
+    const report = (error: unknown) => workspace.report(error);
+    const step = new Step(this.#session, `hook-${randomUUID()}`);
+    const release = log.hold();
+    try {
+      await step.open('anything', closed, false).catch(report);
+      step.detach();
+      return await work();
+    } finally {
+      step.close(closed.aborted);
+      await step.logIfChanged('Hook', event).catch(report);
+      release();
+    }
   }
 
   get #extra(): Hook[] {
@@ -125,6 +146,7 @@ export class SessionHooks {
       runAgent: (prompt, { model, signal }) => session.subagents.judge(prompt, model, signal),
       callMcpTool: (server, tool, input, signal) => session.mcp.callForText(server, tool, input, signal),
       onRun: (run) => this.#follow(run),
+      aroundBackground: (event, work) => this.#detached(event, work),
       onBackground: (outcome, wakes) => {
         try {
           for (const entry of saidBy(outcome)) session.addNews(entry);

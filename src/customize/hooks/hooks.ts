@@ -25,6 +25,8 @@ export interface HookHost extends HandlerServices {
   commonInput(): HookInput;
   /** When a hook starts, and again when it ends. */
   onRun?(run: HookRun): void;
+  /** Stands around a background hook, so that what it writes can be told. It must run `work`, and not reject. */
+  aroundBackground?<Result>(event: HookEvent, work: () => Promise<Result>): Promise<Result>;
   /** A background hook has ended. Its context is for the next turn; with `wake`, that turn should start now. */
   onBackground?(outcome: Outcome, wake: boolean): void;
 }
@@ -175,7 +177,8 @@ class Hooks {
   }
 
   private runInBackground(hook: Hook, input: HookInput, mayWake: boolean): void {
-    const running = this.runOne(hook, input, this.closing.signal).then(
+    const work = () => this.runOne(hook, input, this.closing.signal);
+    const running = (this.host.aroundBackground?.(hook.event, work) ?? work()).then(
       async ({ outcome: { context, messages }, answer }) => {
         const wake = mayWake && answer?.code === 2;
         if (wake)
