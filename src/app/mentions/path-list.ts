@@ -2,6 +2,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import path from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { rgPath } from '@vscode/ripgrep';
 import fuzzysort from 'fuzzysort';
 
@@ -31,19 +32,22 @@ export class PathList {
   /** Lists the workspace again and returns how many paths it has. Searches meanwhile see the old list. */
   async refresh(): Promise<number> {
     const labels = new Set<string>();
+    // Sorted as they come, since a keystroke may be waiting behind any long stretch of work here.
+    const byLength: string[][] = [];
     for (const root of this.#roots) {
       const prefix = this.#prefixOf(root);
       for await (const files of filesIn(root)) {
         for (const file of files) {
           for (let label = prefix + file; label && !labels.has(label); label = parentOf(label)) {
             labels.add(label);
+            (byLength[label.length] ??= []).push(label);
           }
         }
         if (labels.size > MAX_PATHS) break;
+        await setImmediate();
       }
     }
-    const byLength = Object.values(Object.groupBy(labels, (label) => label.length));
-    this.#labels = byLength.flatMap((group) => group ?? []);
+    this.#labels = ([] as string[]).concat(...Object.values(byLength));
     return labels.size;
   }
 

@@ -13,7 +13,8 @@ const COMMON_ARGUMENTS = [
   '--no-require-git',
   '--null',
   '--hidden',
-  '--glob=!.{git,hg,svn,jj}',
+  // Plain names are matched faster than one pattern with braces.
+  ...['.git', '.hg', '.svn', '.jj'].map((name) => `--glob=!${name}`),
 ];
 
 export interface SearchOutput {
