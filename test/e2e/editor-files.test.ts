@@ -75,7 +75,12 @@ const shown = (text) => page.locator('.editor-instance .view-line', { hasText: t
 const dialog = () => page.locator('.monaco-dialog-box');
 const press = (name) => dialog().getByRole('button', { name, exact: true }).click();
 const pick = (text) => editor.quickInput.locator('.monaco-list-row', { hasText: text }).first().click();
-const notified = (text) => editor.notifications.filter({ hasText: text }).waitFor();
+
+async function notified(text) {
+  await editor.notifications.filter({ hasText: text }).waitFor();
+  // VS Code shows only three toasts in 800 ms, and a test can be faster than that.
+  await page.waitForTimeout(1000);
+}
 
 async function turn(prompt, ...steps) {
   const answer = `Finished: ${prompt}`;
