@@ -92,7 +92,11 @@ export interface RestoreTarget {
   git: GitHead[];
   /** Set for a checkpoint that came with an import; `position` then counts that import's rows. */
   importId?: string;
+  /** With `importId`: the paths that it does not carry count as they were at this position, and not as unknown. */
+  base?: Position;
 }
+
+export type Side = Pick<RestoreTarget, 'position' | 'importId' | 'base'>;
 
 export type RestoreScope =
   /**
@@ -279,6 +283,8 @@ export interface Store {
   noteEditorSave(path: string): Promise<void>;
 
   changes(query: ChangeQuery): Promise<FileChange[]>;
+  /** For two sides that do not count their positions in the same rows. */
+  changesAcross(from: Side, to: Side | 'now', paths?: string[]): Promise<FileChange[]>;
   /** Stored content, or the result of a plan that is still open. */
   read(hash: string): Promise<Uint8Array>;
   /** Oldest first. */
@@ -308,6 +314,8 @@ export interface Store {
   exportHistory(own: Ownership): Promise<Uint8Array>;
   /** Those of `paths` whose contents an export must leave out: ignored at any time, or not in the workspace. */
   privateAmong(own: Ownership, paths: string[]): Promise<string[]>;
+  /** The hashes of every version that such files have had since `own` began. */
+  privateVersions(own: Ownership): Promise<string[]>;
   /** Validates all of it first; changes no workspace file. */
   importHistory(importId: string, sessionId: string, bundle: Uint8Array): Promise<void>;
 

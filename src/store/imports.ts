@@ -4,7 +4,7 @@ import type { Database } from './database.ts';
 import type { Row } from './journal.ts';
 import { StoreProblem } from './problems.ts';
 
-export type CarriedRow = Pick<Row, 'position' | 'time' | 'state' | 'author' | 'found'>;
+type CarriedRow = Pick<Row, 'position' | 'time' | 'state' | 'author' | 'found'>;
 
 /** One path's rows from another store. `path` is relative to a root, with forward slashes. */
 export interface CarriedFile {

@@ -49,6 +49,7 @@ export async function openStore(options: StoreOptions): Promise<Store> {
     endStep: (step, end) => call((remote) => remote.endStep(step, end)).then(worded),
     noteEditorSave: (path) => call((remote) => remote.noteEditorSave(path)),
     changes: (query) => call((remote) => remote.changes(query)),
+    changesAcross: (from, to, paths) => call((remote) => remote.changesAcross(from, to, paths)),
     read: (hash) => call((remote) => remote.read(hash)),
     history: (path) => call((remote) => remote.history(path)),
     blame: (path, unsaved) => call((remote) => remote.blame(path, unsaved)),
@@ -64,6 +65,7 @@ export async function openStore(options: StoreOptions): Promise<Store> {
     forget: (sessionId) => call((remote) => remote.forget(sessionId)),
     exportHistory: (own) => call((remote) => remote.exportHistory(own)),
     privateAmong: (own, paths) => call((remote) => remote.privateAmong(own, paths)),
+    privateVersions: (own) => call((remote) => remote.privateVersions(own)),
     importHistory: (importId, sessionId, bundle) =>
       call((remote) => remote.importHistory(importId, sessionId, bundle)),
     setLimits: (limits) => call((remote) => remote.setLimits(limits)),

@@ -1,5 +1,5 @@
 // Questions about the past. Each costs what changed in its range.
-import type { ChangeQuery, FileChange, Position } from './api.ts';
+import type { ChangeQuery, FileChange, Position, Side } from './api.ts';
 import { tryLstat } from './disk.ts';
 import { loadImport } from './imports.ts';
 import { trailOf, type Row } from './journal.ts';
@@ -29,6 +29,51 @@ export async function changes(parts: Parts, query: ChangeQuery): Promise<FileCha
     importId === undefined
       ? await journalChanges(parts, query)
       : (await importedChanges(parts, query, importId)).filter(({ path }) => !paths || isWithin(paths, path));
+  return counted(parts, touched);
+}
+
+export async function changesAcross(
+  parts: Parts,
+  from: Side,
+  to: Side | 'now',
+  within?: string[],
+): Promise<FileChange[]> {
+  const { db, journal } = parts;
+  const carriedBy = (side: Side | 'now') =>
+    side === 'now' || side.importId === undefined ? undefined : loadImport(db, side.importId).rows;
+  const [early, late] = [carriedBy(from), carriedBy(to)];
+  const carried = [...(early?.keys() ?? []), ...(late?.keys() ?? [])];
+  if (to === 'now') await (from.base === undefined ? observe(parts, carried) : refresh(parts, within));
+  const end: Side = to === 'now' ? { position: journal.tip } : to;
+  const local = [from, end].flatMap((side) =>
+    side.importId === undefined ? side.position : (side.base ?? []),
+  );
+  const [low, high] = [Math.min(...local), Math.max(...local)];
+  requireKept(parts, low);
+  const touches = local.length === 2 ? journal.between(low, high, within) : undefined;
+  const stateAt = (path: string, side: Side, own: typeof early, other: typeof early) => {
+    if (!own) return journal.stateAt(path, side.position);
+    const [rows, theirs] = [own.get(path), other?.get(path)];
+    if (rows) return trailOf(rows, side.position).start;
+    // What only the other import has touched was as that one first found it.
+    return theirs ? trailOf(theirs, 0).start : journal.stateAt(path, side.base ?? low);
+  };
+  const touched = [...new Set([...carried, ...(touches?.keys() ?? [])])]
+    .filter((path) => !within || isWithin(within, path))
+    .map((path) => ({
+      path,
+      before: stateAt(path, from, early, late),
+      after: stateAt(path, end, late, early),
+      rows: [
+        ...(early?.get(path) ?? []).filter((row) => !row.found && row.position > from.position),
+        ...(late?.get(path) ?? []).filter((row) => !row.found && row.position > end.position),
+        ...(touches?.get(path) ?? []),
+      ],
+    }));
+  return counted(parts, touched);
+}
+
+async function counted(parts: Parts, touched: Touched[]): Promise<FileChange[]> {
   const result: FileChange[] = [];
   for (const { path, before, after, rows } of worthShowing(touched)) {
     result.push({

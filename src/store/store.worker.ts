@@ -7,6 +7,7 @@ import type {
   Ownership,
   RestoreRequest,
   ScanProgress,
+  Side,
   StepRef,
   StepScope,
   Limits,
@@ -25,7 +26,7 @@ import { Engine, type StoreOptions } from './engine.ts';
 import { withLimits } from './limits.ts';
 import { clear, pruneNow, pruneWhenDue, relink, status, verify } from './maintenance.ts';
 import { problemOf, StoreProblem, type Problem } from './problems.ts';
-import { changes } from './queries.ts';
+import { changes, changesAcross } from './queries.ts';
 import { forget, retain } from './retention.ts';
 
 const PROGRESS_EVERY_MS = 100;
@@ -98,6 +99,8 @@ const functions = {
   noteEditorSave: (file: string) => engine().exclusively((parts) => noteEditorSave(parts, file)),
 
   changes: (query: ChangeQuery) => engine().exclusively((parts) => changes(parts, query)),
+  changesAcross: (from: Side, to: Side | 'now', paths?: string[]) =>
+    engine().exclusively((parts) => changesAcross(parts, from, to, paths)),
   read,
   history: (file: string) => engine().inTurn((parts) => history(parts, file)),
   blame: (file: string, unsaved?: Uint8Array) => engine().exclusively((parts) => blame(parts, file, unsaved)),
@@ -123,6 +126,8 @@ const functions = {
     engine().exclusively(async (parts) => (await import('./transfer.ts')).exportHistory(parts, own)),
   privateAmong: (own: Ownership, paths: string[]) =>
     engine().exclusively(async (parts) => (await import('./transfer.ts')).privateAmong(parts, own, paths)),
+  privateVersions: (own: Ownership) =>
+    engine().exclusively(async (parts) => (await import('./transfer.ts')).privateVersions(parts, own)),
   importHistory: (importId: string, sessionId: string, bundle: Uint8Array) =>
     engine().exclusively(async (parts) =>
       (await import('./transfer.ts')).importHistory(parts, importId, sessionId, bundle),

@@ -118,6 +118,16 @@ export function privateAmong(parts: Parts, own: Ownership, paths: string[]): str
   );
 }
 
+export function privateVersions(parts: Parts, own: Ownership): string[] {
+  const { journal, contents } = parts;
+  const from = beginningOf(parts, own);
+  const wasIgnored = ignoredAtAnyTime(parts, from);
+  const hashes = [...new Set(journal.pathsSince(0))]
+    .filter((file) => wasIgnored(file, false))
+    .flatMap((file) => journal.rows(file, from).flatMap(({ state }) => hashOf(state) ?? []));
+  return [...new Set(hashes)].filter((stored) => contents.has(stored));
+}
+
 export function exportHistory(parts: Parts, own: Ownership): Uint8Array {
   const { db, contents } = parts;
   const imports = db.all<{ id: string; files: string }>(

@@ -74,13 +74,19 @@ export async function survey(parts: Parts, request: RestoreRequest): Promise<Sur
   const from =
     scope.kind === 'content' ? journal.tip : Math.max(imported?.position ?? target.position, db.meta.floor);
   const within = scope.kind === 'own' || scope.kind === 'files' ? scope.paths : undefined;
-  const found = imported ? [...imported.rows.keys()] : await candidates(parts, request, within);
+  const position = imported ? target.base : target.position;
+  const local =
+    position === undefined
+      ? []
+      : await candidates(parts, { ...request, target: { ...target, position } }, within);
+  const found = imported ? [...new Set([...imported.rows.keys(), ...local])] : local;
   const paths = found.filter(
     (file) => (!within || isWithin(within, file)) && !isNeverCovered(file, db.meta.roots, db.directory),
   );
   // An ignored file is saved now only if there is a version to bring back over it.
   const restorable = (file: string) => {
-    if (imported) return imported.rows.get(file)?.some((row) => isSaved(row.state));
+    const carried = imported?.rows.get(file);
+    if (carried) return carried.some((row) => isSaved(row.state));
     if (scope.kind === 'incoming') return true;
     return scope.kind === 'content' || journal.rows(file, from).some((row) => isSaved(row.state));
   };
@@ -155,14 +161,16 @@ export async function makePlan(parts: Parts, request: RestoreRequest, surveyed: 
     request.scope.kind === 'files' ? uncoveredAmong(parts, request.scope.paths, surveyed) : [];
   const proposed: Entry[] = [];
   for (const path of surveyed.paths) {
-    const trail = journal.trail(path, Math.max(surveyed.from, ownTarget(request, path)));
+    const imported = surveyed.imported?.rows.has(path) ? surveyed.imported : undefined;
+    const from = imported ? surveyed.from : (request.target.base ?? surveyed.from);
+    const trail = journal.trail(path, Math.max(from, ownTarget(request, path)));
     const disk = endOf(trail);
     const present = withUnsaved(disk, unsaved.get(path), drafts);
     const dirty = !sameState(present, disk);
     const subject = { path, contents, drafts, request, trail, present, dirty };
     const decision = isForeign(parts, path)
       ? ({ leftAlone: 'notScanned' } as const)
-      : await decide(subject, surveyed.imported);
+      : await decide(subject, imported);
     if (!decision) continue;
     if ('leftAlone' in decision) leftAlone.push({ path, reason: decision.leftAlone });
     else {

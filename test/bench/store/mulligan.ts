@@ -59,5 +59,3 @@ export async function startMulligan(bundle: string, directory: string, root: str
     },
   };
 }
-
-export type Mulligan = Awaited<ReturnType<typeof startMulligan>>;
