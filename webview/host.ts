@@ -30,11 +30,6 @@ export const host = createBirpc<AppRequests & EditorRequests, PanelEvents>(
   },
 );
 
-/** Returns the function that unsubscribes. */
-export function onUpdate(listener: (update: Update) => void): () => void {
-  return updates.listen(listener);
-}
-
 /** Shows a failure as a message that can be dismissed, and then resolves to undefined. */
 export async function attempt<T>(request: Promise<T>): Promise<T | undefined> {
   try {

@@ -5,10 +5,12 @@ import { messageOf } from './host.ts';
 import './main.css';
 import './shell.ts';
 
+function show(role: 'status' | 'alert', textContent: string): void {
+  document.body.replaceChildren(Object.assign(document.createElement('p'), { role, textContent }));
+}
+
 document.body.dataset.layout = boot.layout;
-start(() => document.body.append(document.createElement('mulligan-shell'))).catch((error: unknown) => {
-  const message = document.createElement('p');
-  message.role = 'alert';
-  message.textContent = t('Mulligan could not start: {0}', messageOf(error));
-  document.body.append(message);
-});
+show('status', t('Opening the session…'));
+start(() => document.body.replaceChildren(document.createElement('mulligan-shell'))).catch((error: unknown) =>
+  show('alert', t('Mulligan could not start: {0}', messageOf(error))),
+);

@@ -1,7 +1,7 @@
 // The frame of the panel: the tabs, which view is in front, and the keys that work everywhere.
 import { t } from '@vscode/l10n';
 import { html, LitElement, nothing } from 'lit';
-import { customElement, state } from 'lit/decorators.js';
+import { customElement, query, state } from 'lit/decorators.js';
 import { ifDefined } from 'lit/directives/if-defined.js';
 import './chat/chat.ts';
 import { moveFocus } from './controls/focus.ts';
@@ -10,10 +10,10 @@ import { isComposing } from './controls/ime.ts';
 import { notice, noticeStyles } from './controls/notice.ts';
 import { sharedStyles } from './controls/styles.ts';
 import { attempt, failures, host, succeeds, updates } from './host.ts';
+import './preview/preview.ts';
 import './sessions.ts';
 import { shellStyles } from './shell.styles.ts';
 import { boot, followState, preview, showView, status, view, viewRequests } from './state.ts';
-import './timeline/preview.ts';
 import './timeline/timeline.ts';
 
 const DOUBLE_ESCAPE_MS = 600;
@@ -23,6 +23,7 @@ const wide = matchMedia('(min-width: 820px)');
 export class Shell extends LitElement {
   static override styles = [sharedStyles, noticeStyles, shellStyles];
 
+  @query('mulligan-preview') private previewView!: HTMLElement;
   @state() private failure: string | null = null;
   #lastEscape = -Infinity;
   #hadPreview = false;
@@ -48,7 +49,10 @@ export class Shell extends LitElement {
   /** The editor focuses the page as a whole; hand that on to the view in front. */
   #catchFocus(): void {
     const nowhere = document.activeElement === document.body && !document.body.matches(':active');
-    if (nowhere && document.hasFocus() && !preview) viewRequests.send(view);
+    if (nowhere && document.hasFocus()) {
+      if (preview) this.previewView.focus();
+      else viewRequests.send(view);
+    }
   }
 
   #onKey(event: KeyboardEvent): void {

@@ -250,3 +250,27 @@ test.each(THEMES)(
     expect(await panel.violations()).toEqual([]);
   },
 );
+
+test('an edit to approve spells out the characters that reorder its name or its lines', async () => {
+  const diff = { hunks: [{ oldStart: 1, newStart: 1, lines: ['+if (admin) /*\u202E*/ 👩‍💻'] }], omitted: 0 };
+  await loadAsk({ ...SAMPLE_ASKS.edit, label: 'src/\u202Etxt.sh', diff });
+  const text = await page.getByRole('region', { name: 'Approval' }).innerText();
+  expect(text).toContain('src/‹U+202E›txt.sh');
+  expect(text).toContain('/*‹U+202E›*/ 👩‍💻');
+});
+
+test('a team can be stopped while its coordinator is idle', async () => {
+  await load({ agents: SAMPLE_STATUS.agents });
+  await button('Stop').click();
+  await asked('stop').toHaveLength(1);
+  expect(await button('Send').isVisible()).toBe(true);
+});
+
+test('a slow start says so', async () => {
+  const state = Promise.withResolvers();
+  const loaded = panel.load({ answers: { getState: () => state.promise } });
+  await page.getByRole('status').getByText('Opening the session…').waitFor();
+  state.resolve(panelState());
+  await loaded;
+  expect(await page.getByText('Opening the session…').count()).toBe(0);
+});

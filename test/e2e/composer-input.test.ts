@@ -1,7 +1,7 @@
 // Typing, pasting and dropping, in a browser with a scripted host.
 import { imageSize } from 'image-size';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
-import { openPanel, panelState, SAMPLE_STATUS } from '../support/panel/index.ts';
+import { openPanel, panelState, SAMPLE_ASKS, SAMPLE_STATUS } from '../support/panel/index.ts';
 
 let panel, page, composer;
 
@@ -106,21 +106,37 @@ describe('sending', () => {
   });
 });
 
-test('the arrow keys go through earlier prompts, and back to the draft', async () => {
+test('from an empty box the arrow keys go through earlier prompts, and they never replace a draft', async () => {
   await load({ promptHistory: () => ['newest', 'two\nlines'] });
   await composer.fill('draft');
-  await composer.press('Home');
+  for (const key of ['ArrowUp', 'ArrowUp']) await composer.press(key);
+  await panel.settle();
+  expect(await composer.inputValue()).toBe('draft');
+  await composer.fill('');
   const steps = [
     ['ArrowUp', 'newest'],
     ['ArrowUp', 'two\nlines'],
     ['ArrowUp', 'two\nlines'],
     ['ArrowDown', 'newest'],
-    ['ArrowDown', 'draft'],
+    ['ArrowDown', ''],
   ];
   for (const [key, text] of steps) {
     await composer.press(key);
     await typed().toBe(text);
   }
+});
+
+test('an Enter that is still held from answering a request does not send the draft', async () => {
+  await load({}, { activity: 'waiting', ask: { id: 'ask', ask: SAMPLE_ASKS.confirm } });
+  await composer.fill('Half a thought');
+  await page.getByRole('button', { name: 'Go on' }).focus();
+  await page.keyboard.down('Enter');
+  await expect.poll(() => composer.evaluate((field) => field.matches(':focus'))).toBe(true);
+  await page.keyboard.down('Enter');
+  await page.keyboard.up('Enter');
+  await panel.settle();
+  expect(panel.calls('send')).toEqual([]);
+  expect(await composer.inputValue()).toBe('Half a thought');
 });
 
 describe('completion', () => {

@@ -119,3 +119,20 @@ test.each([...THEMES.map((theme) => [theme, 260]), ['dark', 1400]])(
     expect(await panel.violations()).toEqual([]);
   },
 );
+
+test('Escape in the filter clears it, and does not cancel the preview', async () => {
+  await show(preview({ files: Array.from({ length: 30 }, (_, index) => file(`file${index}`)) }));
+  const filter = view().getByRole('textbox', { name: 'Filter files' });
+  await filter.fill('file29');
+  await view().getByText('1 of 30 shown').waitFor();
+  await filter.press('Escape');
+  await expect.poll(() => view().getByRole('listitem').count()).toBe(30);
+  expect(panel.calls('cancelPreview')).toEqual([]);
+});
+
+test('Escape does not throw away a conflict that was settled by hand', async () => {
+  await show(preview({ files: [file('a', { status: 'conflict', choice: 'edited', canEdit: true })] }));
+  await button('Edit').press('Escape');
+  await panel.settle();
+  expect(panel.calls('cancelPreview')).toEqual([]);
+});

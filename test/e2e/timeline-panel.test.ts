@@ -1,7 +1,7 @@
 // The timeline in a browser, with the test as its host.
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
 import { openPanel, panelState, type TestPanel, THEMES, toolItem } from '../support/panel/index.ts';
-import { node } from '../webview/timeline/nodes.ts';
+import { changed, node } from '../webview/timeline/nodes.ts';
 import { file, SAMPLE_NODES } from '../webview/timeline/samples.ts';
 
 let panel: TestPanel;
@@ -52,6 +52,35 @@ async function show({ nodes = SAMPLE_NODES, status = {}, answers = {}, items = [
   });
   await panel.update({ type: 'show', view: 'timeline' });
 }
+
+describe('a row', () => {
+  test('keeps the name of a file in sight when its path is too long', async () => {
+    const label = 'packages/checkout/src/components/summary/total.ts';
+    await show({ nodes: [node(1, { tool: 'Edit', label, changes: changed(label, 2) })], width: 260 });
+    const [path, room] = [
+      await row(1).locator('bdi').boundingBox(),
+      await row(1).locator('.path').boundingBox(),
+    ];
+    expect(path.width).toBeGreaterThan(room.width);
+    expect(path.x + path.width).toBeCloseTo(room.x + room.width, 0);
+  });
+
+  test('says which files a command changed, even with no lines to count', async () => {
+    const removed = (...paths) => ({
+      tool: 'Bash',
+      changes: { files: paths.length, added: 0, removed: 0, paths },
+    });
+    await show({ nodes: [node(1, removed('img/logo.png')), node(2, removed('a.png', 'b.png'))] });
+    expect(await timeline().locator('.mark').allInnerTexts()).toEqual(['logo.png', '2 files']);
+  });
+
+  test('repeats no time', async () => {
+    const noon = new Date().setHours(12, 0, 0, 0);
+    const times = [0, 1000, 60_000];
+    await show({ nodes: times.map((time, index) => node(index + 1, { time: noon + time })) });
+    expect((await timeline().locator('time').allTextContents()).map(Boolean)).toEqual([true, false, true]);
+  });
+});
 
 describe('a selected step', () => {
   test('goes back to just before it, or with the switch to just after, and the rail marks what goes', async () => {

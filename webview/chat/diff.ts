@@ -1,13 +1,14 @@
 import { t } from '@vscode/l10n';
 import { css, html, nothing, type TemplateResult } from 'lit';
 import type { InlineDiff } from '../../src/protocol/interaction.ts';
+import { REORDERING, spelledOut } from '../controls/spelled-out.ts';
 import { splitAtChanges } from './changed-words.ts';
 
 const SIGN_CLASSES: Record<string, string> = { '+': 'inserted', '-': 'deleted' };
 
 function renderHunk({ oldStart, newStart, lines }: InlineDiff['hunks'][number]): TemplateResult {
   let [oldLine, newLine] = [oldStart, newStart];
-  const texts = splitAtChanges(lines);
+  const texts = splitAtChanges(lines.map((line) => spelledOut(line, REORDERING)));
   const rows = texts.map(([start, changed, end], index) => {
     const sign = lines[index]!.charAt(0);
     const number = sign === '-' ? oldLine : newLine;

@@ -50,10 +50,6 @@ export const toolCardStyles = css`
   .tool-name:has(+ .ellipsis > bdi:empty) {
     max-width: calc(100% - 24px);
   }
-  /* Cut at the start, so that the file's name stays. */
-  .path {
-    direction: rtl;
-  }
   /* A note that does not fit wraps out of sight, rather than showing a letter or two. */
   .tool-note {
     display: flex;

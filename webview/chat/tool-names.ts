@@ -1,10 +1,17 @@
 import { t } from '@vscode/l10n';
 
-const TOOLS: Record<string, { glyph: string; name: string }> = {
-  Read: { glyph: 'file', name: t('Read') },
-  Write: { glyph: 'new-file', name: t('Write') },
-  Edit: { glyph: 'edit', name: t('Edit') },
-  NotebookEdit: { glyph: 'notebook', name: t('Edit') },
+interface ToolLook {
+  glyph: string;
+  name: string;
+  /** The call's label is a file's path. */
+  onFile?: boolean;
+}
+
+const TOOLS: Record<string, ToolLook> = {
+  Read: { glyph: 'file', name: t('Read'), onFile: true },
+  Write: { glyph: 'new-file', name: t('Write'), onFile: true },
+  Edit: { glyph: 'edit', name: t('Edit'), onFile: true },
+  NotebookEdit: { glyph: 'notebook', name: t('Edit'), onFile: true },
   Glob: { glyph: 'search', name: t('Find') },
   Grep: { glyph: 'search', name: t('Search') },
   Bash: { glyph: 'terminal', name: t('Run') },
@@ -27,7 +34,7 @@ const TOOLS: Record<string, { glyph: string; name: string }> = {
 };
 
 /** The icon and the word that stand before a call's label. */
-export function toolLook(tool: string): { glyph: string; name: string } {
+export function toolLook(tool: string): ToolLook {
   return TOOLS[tool] ?? { glyph: 'tools', name: tool.replace(/^mcp__(.+?)__/, '$1: ') };
 }
 

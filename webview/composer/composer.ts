@@ -10,7 +10,7 @@ import { icon, iconButton } from '../controls/icon.ts';
 import { isComposing } from '../controls/ime.ts';
 import { sharedStyles } from '../controls/styles.ts';
 import { attempt, failures, host, succeeds, updates } from '../host.ts';
-import { followState, status, viewRequests } from '../state.ts';
+import { followState, showView, status, viewRequests } from '../state.ts';
 import { type Completion, Completions } from './completions.ts';
 import { composerStyles, popupStyles } from './composer.styles.ts';
 import { DraftStore } from './draft.ts';
@@ -81,7 +81,8 @@ export class Composer extends LitElement {
     const action = this.#completionKey(event.key) ?? this.#fieldKey(event.key);
     if (!action) return;
     event.preventDefault();
-    action();
+    // The focus comes here from a request's buttons, perhaps with Enter still held.
+    if (!(event.repeat && event.key === 'Enter')) action();
   }
 
   #completionKey(key: string): (() => unknown) | undefined {
@@ -101,7 +102,7 @@ export class Composer extends LitElement {
     const { value, selectionEnd } = this.field;
     const browsing = this.#history.showing(value);
     if (key === 'Enter') return () => this.#send();
-    if (key === 'ArrowUp' && (selectionEnd === 0 || (browsing && selectionEnd === value.length))) {
+    if (key === 'ArrowUp' && (value === '' || (browsing && [0, value.length].includes(selectionEnd)))) {
       return async () => {
         const text = await this.#history.older(value);
         if (this.field.value === value) this.#draft.set({ text });
@@ -154,6 +155,7 @@ export class Composer extends LitElement {
     this.#onDrag(event);
     if (!data || !this.dropping) return;
     this.dropping = false;
+    showView('chat');
     if (data.files.length > 0) return void this.#attachImages([...data.files]);
     // The standard list holds only the first of several files dragged from the explorer.
     const list = data.getData('application/vnd.code.uri-list') || data.getData('text/uri-list');
@@ -174,6 +176,8 @@ export class Composer extends LitElement {
 
   override render() {
     const busy = status.activity !== 'idle';
+    // A team goes on while its coordinator is idle.
+    const stoppable = busy || (status.agents.length > 0 && !status.viewing);
     const suggesting = this.#completions.options.length > 0;
     const editor = this.#editorChip;
     const chips = [
@@ -204,7 +208,7 @@ export class Composer extends LitElement {
           ${iconButton('mention', t('Add context'), () => this.#startMention())}
           <mulligan-model-picker></mulligan-model-picker>
           <span class="space"></span>
-          ${busy ? this.#mainButton('stop', 'stop-circle', t('Stop'), () => attempt(host.stop())) : nothing}
+          ${stoppable ? this.#mainButton('stop', 'stop-circle', t('Stop'), () => attempt(host.stop())) : nothing}
           ${busy && this.#draft.empty ? nothing : this.#mainButton('send', 'arrow-up', t('Send'), () => this.#send())}
         </div>
       </div>

@@ -1,26 +1,26 @@
 import { attempt, host } from '../host.ts';
 
-/** Steps through earlier prompts, and back to what was being typed. */
+/** Steps through earlier prompts. It starts only from an empty box, so it never replaces what was typed. */
 export class PromptHistory {
-  /** The typed text, then the prompts, newest first. */
-  #entries: string[] = [];
-  #index = 0;
+  /** Newest first. */
+  #prompts: string[] = [];
+  #index = -1;
 
   /** Whether `text` is an earlier prompt that has been recalled and not edited. */
   showing(text: string): boolean {
-    return this.#index > 0 && this.#entries[this.#index] === text;
+    return this.#prompts[this.#index] === text;
   }
 
   async older(text: string): Promise<string> {
     if (!this.showing(text)) {
-      this.#entries = [text, ...((await attempt(host.promptHistory())) ?? [])];
-      this.#index = 0;
+      this.#prompts = (await attempt(host.promptHistory())) ?? [];
+      this.#index = -1;
     }
-    this.#index = Math.min(this.#index + 1, this.#entries.length - 1);
-    return this.#entries[this.#index] ?? text;
+    this.#index = Math.min(this.#index + 1, this.#prompts.length - 1);
+    return this.#prompts[this.#index] ?? text;
   }
 
   newer(): string {
-    return this.#entries[--this.#index] ?? '';
+    return this.#prompts[--this.#index] ?? '';
   }
 }

@@ -120,6 +120,7 @@ export class ModePicker extends Picker {
 export class ModelPicker extends Picker {
   protected readonly label = t('Model');
   @state() private models: Awaited<ReturnType<AppRequests['listModels']>> = [];
+  @state() private loading = false;
 
   constructor() {
     super();
@@ -129,7 +130,10 @@ export class ModelPicker extends Picker {
   }
 
   protected override async show(): Promise<void> {
+    if (this.loading) return;
+    this.loading = true;
     const models = await attempt(host.listModels());
+    this.loading = false;
     if (!models) return;
     const listed = models.some(({ id }) => id === status.model);
     this.models = listed ? models : [{ id: status.model, name: status.model, efforts: [] }, ...models];
@@ -139,7 +143,8 @@ export class ModelPicker extends Picker {
   protected face() {
     const model = status.demo ? t('Demo: scripted model') : shortName(status.model);
     const text = status.effort && !status.demo ? `${model} · ${EFFORTS[status.effort]}` : model;
-    return { text, content: html`<span class="ellipsis">${text}</span>${icon('chevron-down')}` };
+    const glyph = this.loading ? 'loading' : 'chevron-down';
+    return { text, content: html`<span class="ellipsis">${text}</span>${icon(glyph)}` };
   }
 
   protected popup() {

@@ -1,4 +1,4 @@
-// Times, token counts and costs, in the editor's language.
+// Times, counts, costs and paths, in the editor's language.
 import { t } from '@vscode/l10n';
 import { boot } from '../state.ts';
 
@@ -24,4 +24,17 @@ export function formatTokens(count: number): string {
 export function formatCost(dollars: number | null): string {
   if (dollars === null) return t('cost unknown');
   return dollars > 0 && dollars < 0.005 ? '<$0.01' : `$${dollars.toFixed(2)}`;
+}
+
+export function fileCount(count: number): string {
+  return count === 1 ? t('1 file') : t('{0} files', count.toLocaleString());
+}
+
+export function stepCount(count: number): string {
+  return count === 1 ? t('1 step') : t('{0} steps', count.toLocaleString());
+}
+
+export function splitPath(path: string): { folder: string; base: string } {
+  const cut = Math.max(path.lastIndexOf('/'), path.lastIndexOf('\\'));
+  return { folder: path.slice(0, Math.max(cut, 0)), base: path.slice(cut + 1) };
 }

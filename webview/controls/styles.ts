@@ -74,6 +74,10 @@ export const sharedStyles = css`
     text-overflow: ellipsis;
     white-space: nowrap;
   }
+  /* Cut at the start, so that the file's name stays. The path goes in a bdi element. */
+  .path {
+    direction: rtl;
+  }
   .counts {
     display: inline-flex;
     flex: none;
@@ -86,6 +90,18 @@ export const sharedStyles = css`
   }
   .counts .removed {
     color: var(--removed);
+  }
+  progress {
+    height: 4px;
+    border-radius: 2px;
+    overflow: hidden;
+    appearance: none;
+  }
+  ::-webkit-progress-bar {
+    background: var(--border);
+  }
+  ::-webkit-progress-value {
+    background: var(--vscode-progressBar-background);
   }
   .visually-hidden {
     position: absolute;

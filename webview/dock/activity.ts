@@ -35,16 +35,6 @@ export class Activity extends LitElement {
       }
       progress {
         width: 56px;
-        height: 4px;
-        border-radius: 2px;
-        overflow: hidden;
-        appearance: none;
-      }
-      ::-webkit-progress-bar {
-        background: var(--border);
-      }
-      ::-webkit-progress-value {
-        background: var(--vscode-progressBar-background);
       }
     `,
   ];

@@ -7,6 +7,7 @@ import { diffStyles, inlineDiff } from '../chat/diff.ts';
 import { callTitle } from '../chat/tool-names.ts';
 import { icon } from '../controls/icon.ts';
 import { notice, noticeStyles } from '../controls/notice.ts';
+import { spelledOut } from '../controls/spelled-out.ts';
 import { sharedStyles } from '../controls/styles.ts';
 import { textField, textFieldStyles } from '../controls/text-field.ts';
 import { host, succeeds } from '../host.ts';
@@ -126,7 +127,7 @@ export class AskCard extends LitElement {
       title:
         tool === 'Bash' && command !== undefined
           ? t('Run this command?')
-          : callTitle({ tool, label: command === undefined ? label : '' }),
+          : callTitle({ tool, label: command === undefined ? spelledOut(label) : '' }),
       body: html`${command === undefined ? nothing : html`<pre class="mono">${spelledOut(command)}</pre>`}
         ${diff ? inlineDiff(diff) : nothing}
         <p class="muted">${reason}</p>
@@ -173,14 +174,6 @@ export class AskCard extends LitElement {
     const onClick = (event: MouseEvent) => event.detail < 2 && this.#answer(reply);
     return html`<vscode-button appearance=${appearance} @click=${onClick}>${label}</vscode-button>`;
   }
-}
-
-/** Characters that are invisible, or that reorder the text, could make a command look like another. */
-function spelledOut(command: string): string {
-  return command.replaceAll(
-    /(?![\n\t])[\p{Cc}\p{Cf}]/gu,
-    (character) => `‹U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, '0')}›`,
-  );
 }
 
 function buttons(...content: TemplateResult[]): TemplateResult {

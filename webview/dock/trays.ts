@@ -7,6 +7,8 @@ import type { Todo } from '../../src/protocol/interaction.ts';
 import type { ChangedFile } from '../../src/protocol/timeline.ts';
 import { openAgent } from '../chat/row.ts';
 import { counts } from '../controls/counts.ts';
+import { fileButton, fileStyles } from '../controls/file-list.ts';
+import { fileCount, stepCount } from '../controls/format.ts';
 import { icon, iconButton } from '../controls/icon.ts';
 import { sharedStyles } from '../controls/styles.ts';
 import { attempt, failures, host, updates } from '../host.ts';
@@ -17,7 +19,6 @@ const TODO_STATES: Record<Todo['status'], { glyph: string; label: string }> = {
   in_progress: { glyph: 'arrow-circle-right', label: t('In progress') },
   completed: { glyph: 'pass', label: t('Done') },
 };
-const FILE_ICONS = { create: 'diff-added', change: 'diff-modified', delete: 'diff-removed' };
 
 const styles = css`
   /* Gives up its room before a request does. */
@@ -62,9 +63,6 @@ const styles = css`
   .name {
     flex: none;
   }
-  .file .name {
-    max-width: 65%;
-  }
   .rest {
     flex: 1 1 0;
   }
@@ -91,21 +89,17 @@ const styles = css`
   .completed {
     color: var(--muted);
   }
-  .completed mulligan-icon,
-  [name='diff-added'] {
+  .completed mulligan-icon {
     color: var(--added);
   }
   .in_progress mulligan-icon {
     color: var(--vscode-textLink-foreground);
   }
-  [name='diff-removed'] {
-    color: var(--removed);
-  }
 `;
 
 @customElement('mulligan-trays')
 export class Trays extends LitElement {
-  static override styles = [sharedStyles, styles];
+  static override styles = [sharedStyles, fileStyles, styles];
 
   @state() private open?: 'tasks' | 'review';
 
@@ -158,10 +152,9 @@ export class Trays extends LitElement {
     const { unreviewed } = status;
     const { files, count } = unreviewed;
     if (count === 0 || status.viewing) return undefined;
-    const title = count === 1 ? t('1 file') : t('{0} files', count);
     return html`<section aria-label=${t('Changes to review')}>
       <div class="head">
-        ${this.#toggle('review', html`<span class="ellipsis">${title}</span>${counts(unreviewed)}`)}
+        ${this.#toggle('review', html`<span class="ellipsis">${fileCount(count)}</span>${counts(unreviewed)}`)}
         <button class="text-button" aria-label=${t('Keep all')} title=${t('Keep all')} @click=${() => keep()}>
           ${t('Keep')}
         </button>
@@ -198,7 +191,7 @@ function agents() {
             <button class="main" title="${name}: ${label}" @click=${() => openAgent(id)}>
               ${icon('hubot')}<span class="ellipsis">${label}</span>
               <span class="rest muted ellipsis">${name}</span>
-              <span class="name muted">${steps === 1 ? t('1 step') : t('{0} steps', steps)}</span>
+              <span class="name muted">${stepCount(steps)}</span>
             </button>
             ${iconButton('stop-circle', t('Stop {0}', label), () => attempt(host.stopAgent({ id })))}
           </li>`,
@@ -228,14 +221,9 @@ function openDiff(path?: string): Promise<void> {
 }
 
 function fileRow(file: ChangedFile): TemplateResult {
-  const { path, name, action } = file;
-  const cut = Math.max(name.lastIndexOf('/'), name.lastIndexOf('\\'));
-  return html`<li class="file">
-    <button class="main" title=${name} @click=${() => openDiff(path)}>
-      ${icon(FILE_ICONS[action])}<span class="name ellipsis">${name.slice(cut + 1)}</span>
-      <span class="rest muted ellipsis">${name.slice(0, Math.max(cut, 0))}</span>${counts(file)}
-    </button>
-    ${iconButton('check', t('Keep {0}', name), () => keep([path]))}
+  const { path, name } = file;
+  return html`<li>
+    ${fileButton(file, () => openDiff(path))} ${iconButton('check', t('Keep {0}', name), () => keep([path]))}
     ${iconButton('discard', t('Undo {0}', name), () => undo([path]))}
   </li>`;
 }

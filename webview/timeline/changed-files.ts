@@ -3,12 +3,13 @@ import { t } from '@vscode/l10n';
 import { css, html, LitElement, nothing, type PropertyValues } from 'lit';
 import { customElement, property, state } from 'lit/decorators.js';
 import type { ChangedFile, Point, Range } from '../../src/protocol/timeline.ts';
+import { fileButton, FILES_PER_PAGE, showMore } from '../controls/file-list.ts';
+import { fileCount } from '../controls/format.ts';
 import { iconButton } from '../controls/icon.ts';
 import { notice } from '../controls/notice.ts';
+import { partStyles } from '../controls/parts.ts';
 import { sharedStyles } from '../controls/styles.ts';
 import { attempt, host, messageOf, succeeds } from '../host.ts';
-import { fileCount } from './describe.ts';
-import { fileButton, FILES_PER_PAGE, partStyles, showMore } from './parts.ts';
 
 const COPIED_MS = 1500;
 

@@ -2,6 +2,7 @@
 import { t } from '@vscode/l10n';
 import type { ChangeSize, Point, TimelineNode } from '../../src/protocol/timeline.ts';
 import { callTitle, toolLook } from '../chat/tool-names.ts';
+import { fileCount, splitPath } from '../controls/format.ts';
 
 /** Each tone has its own colour and shape on the rail. */
 type Tone =
@@ -41,17 +42,14 @@ export function outsideLook(): Look {
   return { tone: 'outside', glyph: 'person', kind: t('Changed by you or another program') };
 }
 
-export function outsideLabel({ files, paths }: ChangeSize): string {
-  const name = paths[0]?.split(/[\\/]/).at(-1);
-  return files === 1 && name ? t('Outside edit to {0}', name) : t('Outside edits to {0}', fileCount(files));
+export function outsideLabel(changes: ChangeSize): string {
+  const files = filesOf(changes);
+  return changes.files === 1 ? t('Outside edit to {0}', files) : t('Outside edits to {0}', files);
 }
 
-export function fileCount(count: number): string {
-  return count === 1 ? t('1 file') : t('{0} files', count.toLocaleString());
-}
-
-export function stepCount(count: number): string {
-  return count === 1 ? t('1 step') : t('{0} steps', count.toLocaleString());
+/** The name of the only file, or else how many there are. */
+export function filesOf({ files, paths: [first] }: ChangeSize): string {
+  return files === 1 && first ? splitPath(first).base : fileCount(files);
 }
 
 export function pointName({ number, before }: Point): string {

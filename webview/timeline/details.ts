@@ -3,9 +3,10 @@ import { t } from '@vscode/l10n';
 import { html, LitElement, nothing, type PropertyValues, type TemplateResult } from 'lit';
 import { customElement, property, state } from 'lit/decorators.js';
 import type { Point, Range, TimelineNode } from '../../src/protocol/timeline.ts';
-import { formatCost, formatFullTime, formatTime } from '../controls/format.ts';
+import { formatCost, formatFullTime, formatTime, stepCount } from '../controls/format.ts';
 import { icon, iconButton } from '../controls/icon.ts';
 import { notice } from '../controls/notice.ts';
+import { partStyles, toggle } from '../controls/parts.ts';
 import { sharedStyles } from '../controls/styles.ts';
 import '../controls/toolkit.ts';
 import { attempt, host } from '../host.ts';
@@ -15,7 +16,6 @@ import {
   agentLook,
   filesState,
   hasFiles,
-  stepCount,
   type Look,
   lookOf,
   outsideLabel,
@@ -26,7 +26,6 @@ import {
 import { detailsStyles } from './details.styles.ts';
 import './line-form.ts';
 import { mark, marks, markStyles } from './marks.ts';
-import { partStyles, toggle } from './parts.ts';
 import { marker, railStyles } from './rail.ts';
 import type { RunningAgent } from './rows.ts';
 

@@ -238,11 +238,13 @@ export class TimelineList extends LitElement {
       .style=${`top: ${index * this.#rowHeight}px`}
       data-cut=${(selected && this.cut) || nothing}
       aria-level=${node?.kind === 'tool' ? 2 : 1}
+      aria-posinset=${index + 1}
+      aria-setsize=${this.more ? -1 : this.rows.length}
       aria-selected=${selected}
       aria-expanded=${row.kind === 'node' && row.turn?.steps ? !row.turn.folded : nothing}
       @click=${(event: MouseEvent) => this.#onClick(event, row)}
     >
-      ${rowContent(row, { height: this.#rowHeight, reach, activity })}
+      ${rowContent(row, { height: this.#rowHeight, reach, activity, above: this.rows[index - 1] })}
     </div>`;
   }
 }

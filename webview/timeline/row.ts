@@ -4,9 +4,9 @@ import { css, html, nothing, type TemplateResult } from 'lit';
 import type { TimelineNode } from '../../src/protocol/timeline.ts';
 import { toolLook } from '../chat/tool-names.ts';
 import { counts } from '../controls/counts.ts';
-import { formatCost, formatFullTime, formatTime } from '../controls/format.ts';
+import { formatCost, formatFullTime, formatTime, stepCount } from '../controls/format.ts';
 import { icon } from '../controls/icon.ts';
-import { agentLook, lookOf, outsideLabel, outsideLook, stepCount, titleOf } from './describe.ts';
+import { agentLook, filesOf, lookOf, outsideLabel, outsideLook, titleOf } from './describe.ts';
 import { mark, marks } from './marks.ts';
 import { rail } from './rail.ts';
 import { fateOf, type Reach } from './reach.ts';
@@ -21,9 +21,10 @@ interface RowContext {
   reach?: Reach;
   /** Shown beside "Now". */
   activity: string;
+  above?: Row;
 }
 
-export function rowContent(row: Row, { height, reach, activity }: RowContext): TemplateResult {
+export function rowContent(row: Row, { height, reach, activity, above }: RowContext): TemplateResult {
   const keptUpTo = reach?.keptUpTo ?? Infinity;
   if (row.kind === 'now') {
     return html`${rail(row, height, reach !== undefined)}
@@ -56,22 +57,41 @@ export function rowContent(row: Row, { height, reach, activity }: RowContext): T
   return html`${rail(row, height, node.number > keptUpTo, look)}
     <span class="body">
       <span class="line">
-        <span class="label ellipsis" title=${titleOf(node)}
-          ><span class="muted">${node.tool && toolLook(node.tool).name}</span> ${node.label}</span
-        >
-        ${row.turn ? nothing : counts(node.changes)}
+        ${labelOf(node)} ${row.turn ? nothing : counts(node.changes)}
         ${row.turn?.steps ? html`<span class="twisty">${icon(row.turn.folded ? 'chevron-right' : 'chevron-down')}</span>` : nothing}
       </span>
       <span class="line meta">
         <span class="number">#${node.number}</span>
-        <span class="marks">${marks(node)}${row.turn && turnMarks(row.turn)}</span>
+        <span class="marks">${marks(node)}${row.turn ? turnMarks(row.turn) : changedMark(node)}</span>
         <span class="cost"
           >${node.cost && node.cost >= LEAST_COST_SHOWN ? formatCost(node.cost) : nothing}</span
         >
-        <time title=${formatFullTime(node.time)}>${formatTime(node.time)}</time>
+        <time title=${formatFullTime(node.time)}>${timeOf(node, above)}</time>
       </span>
       <span class="visually-hidden">${look.kind}. ${standing(node, reach)}</span>
     </span>`;
+}
+
+function labelOf(node: TimelineNode): TemplateResult {
+  const tool = node.tool === undefined ? undefined : toolLook(node.tool);
+  return html`<span class="label" title=${titleOf(node)}
+    >${tool && html`<span class="verb muted ellipsis">${tool.name} </span>`}<span
+      class="ellipsis ${tool?.onFile ? 'path' : ''}"
+      ><bdi>${node.label}</bdi></span
+    ></span
+  >`;
+}
+
+/** What a command or a rewind changed, which its label does not say. */
+function changedMark({ tool, changes }: TimelineNode) {
+  if (changes.files === 0 || (tool && toolLook(tool).onFile)) return nothing;
+  return mark('changed', changes.files === 1 ? 'file' : 'files', filesOf(changes));
+}
+
+/** A step repeats no time that the row above has. */
+function timeOf(node: TimelineNode, above?: Row): string {
+  const time = formatTime(node.time);
+  return node.kind === 'tool' && above?.kind === 'node' && formatTime(above.node.time) === time ? '' : time;
 }
 
 function turnMarks(turn: Turn) {
@@ -103,6 +123,9 @@ export const rowStyles = css`
     cursor: pointer;
     user-select: none;
     contain: strict;
+  }
+  .row.prompt {
+    background: var(--tint);
   }
   .row:hover {
     background: var(--vscode-list-hoverBackground);
@@ -139,6 +162,20 @@ export const rowStyles = css`
   .marks {
     flex: 1;
     overflow: hidden;
+  }
+  span.label:not(.ellipsis) {
+    display: flex;
+  }
+  .verb {
+    flex: none;
+    max-width: 65%;
+    white-space: pre;
+  }
+  .mark.changed {
+    flex-shrink: 1000;
+  }
+  :not(.one-line) > .sheet :is(.cost, time):empty {
+    display: none;
   }
   .meta {
     color: var(--muted);
@@ -207,6 +244,10 @@ export const rowStyles = css`
   }
   .one-line .meta {
     flex: 0 0 min(45%, 340px);
+  }
+  .one-line time {
+    min-width: 8ch;
+    text-align: end;
   }
   .one-line .number {
     min-width: 3.5ch;

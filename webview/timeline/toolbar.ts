@@ -6,7 +6,7 @@ import { keyed } from 'lit/directives/keyed.js';
 import type { Progress } from '../../src/protocol/state.ts';
 import type { TimelineFilter } from '../../src/protocol/timeline.ts';
 import { icon, iconButton } from '../controls/icon.ts';
-
+import { partStyles, toggle } from '../controls/parts.ts';
 import { sharedStyles } from '../controls/styles.ts';
 import { textField } from '../controls/text-field.ts';
 import type { TextField } from '../controls/toolkit.ts';
@@ -14,7 +14,6 @@ import { attempt, host } from '../host.ts';
 import { followState, status } from '../state.ts';
 import './line-form.ts';
 import type { LineQuestion } from './line-form.ts';
-import { partStyles, toggle } from './parts.ts';
 
 export interface ToolbarListener {
   /** Nothing closes the search. */
@@ -67,14 +66,6 @@ export class TimelineToolbar extends LitElement {
       }
       progress {
         width: 100%;
-        height: 3px;
-        appearance: none;
-      }
-      progress::-webkit-progress-bar {
-        background: var(--border);
-      }
-      progress::-webkit-progress-value {
-        background: var(--vscode-progressBar-background);
       }
     `,
   ];

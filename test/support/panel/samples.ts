@@ -1,8 +1,8 @@
 // States for the panel to show.
+import { emptyState } from '../../../src/app/view/status.ts';
 import type { ChatItem } from '../../../src/protocol/chat.ts';
 import type { Ask } from '../../../src/protocol/interaction.ts';
 import type { PanelState, Status } from '../../../src/protocol/state.ts';
-import { NO_USAGE } from '../../../src/protocol/usage.ts';
 
 interface Parts extends Partial<Omit<PanelState, 'status' | 'chat'>> {
   status?: Partial<Status>;
@@ -13,31 +13,10 @@ interface Parts extends Partial<Omit<PanelState, 'status' | 'chat'>> {
 export function panelState({ status, items = [], more = false, ...rest }: Parts = {}): PanelState {
   return {
     status: {
-      needs: null,
-      demo: false,
-      notices: [],
+      ...emptyState(null, []).status,
       sessionId: 'session',
-      title: '',
-      activity: 'idle',
-      elsewhere: { working: 0, waiting: 0 },
-      progress: null,
-      retry: null,
-      ask: null,
-      agents: [],
-      viewing: null,
-      queue: [],
-      todos: [],
-      mode: 'default',
       modes: ['default', 'acceptEdits', 'plan', 'dontAsk', 'auto'],
       model: 'claude-sonnet-5-6',
-      effort: null,
-      context: null,
-      usage: NO_USAGE,
-      rateLimits: [],
-      head: null,
-      canUndo: false,
-      lastGreen: null,
-      unreviewed: { files: [], count: 0, added: 0, removed: 0 },
       ...status,
     },
     chat: { items, more },

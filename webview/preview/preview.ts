@@ -3,16 +3,17 @@ import { t } from '@vscode/l10n';
 import { css, html, LitElement, nothing } from 'lit';
 import { customElement, query, state } from 'lit/decorators.js';
 import type { Preview, RewindRequest } from '../../src/protocol/timeline.ts';
+import { FILES_PER_PAGE, showMore } from '../controls/file-list.ts';
 import { icon, iconButton } from '../controls/icon.ts';
 import { isComposing } from '../controls/ime.ts';
 import { notice } from '../controls/notice.ts';
+import { partStyles } from '../controls/parts.ts';
 import { sharedStyles } from '../controls/styles.ts';
 import '../controls/toolkit.ts';
 import type { TextArea } from '../controls/toolkit.ts';
 import { attempt, host } from '../host.ts';
 import { followState, preview } from '../state.ts';
-import { FILES_PER_PAGE, partStyles, showMore } from './parts.ts';
-import { isTicked } from './preview-files.ts';
+import { isTicked } from './files.ts';
 import { tick } from './tick.ts';
 
 type Rewind = Extract<RewindRequest, { kind: 'rewind' }>;
@@ -133,8 +134,13 @@ export class RewindPreview extends LitElement {
     // A bisect goes on after its preview has closed.
     this.#lesson = this.pending = undefined;
     this.leftAloneLimit = FILES_PER_PAGE;
-    // Not on Apply: the agent can propose a rewind while the user is typing.
-    if (preview) requestAnimationFrame(() => this.heading?.focus());
+    // Only within the page: the user may be typing in a file, or in the panel's other copy.
+    if (preview) requestAnimationFrame(() => document.hasFocus() && this.focus());
+  }
+
+  /** Not on Apply: the agent can propose a rewind while the user is typing. */
+  override focus(): void {
+    this.heading?.focus();
   }
 
   async #waitFor(pending: Rewind | 'applying', request: () => Promise<void>): Promise<void> {
@@ -157,8 +163,9 @@ export class RewindPreview extends LitElement {
   #onKey(event: KeyboardEvent): void {
     if (event.key !== 'Escape') return;
     event.stopPropagation();
-    // One stray key must not throw away a lesson that the user has written.
-    if (!isComposing(event) && this.#lesson === undefined) this.#cancel();
+    // One stray key must not throw away a lesson or a merge that the user has written.
+    const written = this.#lesson !== undefined || preview?.files.some(({ choice }) => choice === 'edited');
+    if (!written && !event.defaultPrevented && !isComposing(event)) this.#cancel();
   }
 
   override render() {

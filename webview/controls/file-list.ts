@@ -1,18 +1,17 @@
-// Pieces that the timeline and the preview both use.
+// What every list of changed files is made of.
 import { t } from '@vscode/l10n';
 import { css, html, nothing, type TemplateResult } from 'lit';
 import type { ChangedFile } from '../../src/protocol/timeline.ts';
-import { counts } from '../controls/counts.ts';
-import { icon } from '../controls/icon.ts';
-import { noticeStyles } from '../controls/notice.ts';
-import { textFieldStyles } from '../controls/text-field.ts';
+import { counts } from './counts.ts';
+import { splitPath } from './format.ts';
+import { icon } from './icon.ts';
 
 /** How many files a list shows at first, and adds at a time. */
 export const FILES_PER_PAGE = 100;
 
 /** A file's name, folder and size of change, as a button that opens its diff. */
 export function fileButton(file: ChangedFile, open: () => unknown): TemplateResult {
-  const cut = Math.max(file.name.lastIndexOf('/'), file.name.lastIndexOf('\\'));
+  const { folder, base } = splitPath(file.name);
   const [glyph, action] = {
     create: ['diff-added', t('created')] as const,
     change: ['diff-modified', t('changed')] as const,
@@ -28,9 +27,7 @@ export function fileButton(file: ChangedFile, open: () => unknown): TemplateResu
     @click=${open}
   >
     ${icon(glyph)}
-    <span class="name ellipsis"
-      >${file.name.slice(cut + 1)} <small class="muted">${file.name.slice(0, Math.max(cut, 0))}</small></span
-    >
+    <span class="name ellipsis">${base} <small class="muted">${folder}</small></span>
     ${type ? html`<small class="muted">${type}</small>` : counts(file)}
   </button>`;
 }
@@ -42,40 +39,7 @@ export function showMore(hidden: number, show: () => unknown) {
   </button>`;
 }
 
-export function toggle(label: string, pressed: boolean, press: () => unknown): TemplateResult {
-  return html`<button class="toggle" aria-pressed=${pressed} @click=${press}>${label}</button>`;
-}
-
-export const partStyles = css`
-  h2,
-  h3,
-  p,
-  ul {
-    margin: 0;
-    padding: 0;
-    font-size: inherit;
-    list-style: none;
-  }
-  h3 {
-    color: var(--muted);
-    font-size: var(--tiny);
-    font-weight: 600;
-    letter-spacing: 0.03em;
-    text-transform: uppercase;
-  }
-  small {
-    font-size: var(--tiny);
-  }
-  .bar {
-    display: flex;
-    align-items: center;
-    gap: 4px;
-    min-width: 0;
-  }
-  .grow {
-    flex: 1;
-    min-width: 0;
-  }
+export const fileStyles = css`
   .file {
     display: flex;
     flex: 1;
@@ -109,29 +73,7 @@ export const partStyles = css`
     padding: 4px;
     font-size: var(--small);
   }
-  .toggles {
-    display: flex;
-    flex-wrap: wrap;
-    gap: 4px;
+  .file small {
+    font-size: var(--tiny);
   }
-  .toggle {
-    min-height: 22px;
-    padding: 0 9px;
-    border: 1px solid var(--border);
-    border-radius: 11px;
-    font-size: var(--small);
-  }
-  .toggle:hover {
-    background: var(--vscode-toolbar-hoverBackground);
-  }
-  .toggle:focus-visible {
-    outline-offset: 1px;
-  }
-  .toggle[aria-pressed='true'] {
-    border-color: var(--vscode-contrastActiveBorder, var(--vscode-textLink-foreground));
-    background: color-mix(in srgb, var(--vscode-textLink-foreground) 20%, transparent);
-    box-shadow: inset 0 0 0 1px var(--vscode-contrastActiveBorder, transparent);
-  }
-  ${noticeStyles}
-  ${textFieldStyles}
 `;

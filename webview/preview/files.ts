@@ -4,10 +4,11 @@ import { css, html, LitElement, nothing } from 'lit';
 import { customElement, property, state } from 'lit/decorators.js';
 import { repeat } from 'lit/directives/repeat.js';
 import type { FileChoice, PreviewFile } from '../../src/protocol/timeline.ts';
+import { fileButton, FILES_PER_PAGE, showMore } from '../controls/file-list.ts';
+import { partStyles, toggle } from '../controls/parts.ts';
 import { sharedStyles } from '../controls/styles.ts';
 import { textField } from '../controls/text-field.ts';
 import { attempt, host } from '../host.ts';
-import { fileButton, FILES_PER_PAGE, partStyles, showMore, toggle } from './parts.ts';
 import { tick } from './tick.ts';
 
 const FILTER_FROM_FILES = 20;
@@ -125,7 +126,13 @@ export class PreviewFiles extends LitElement {
     const wanted = filterable ? this.filter.toLowerCase() : '';
     const matching = this.files.filter(({ name }) => name.toLowerCase().includes(wanted));
     const groups = Map.groupBy(matching, groupOf);
-    return html`${filterable ? textField({ label: t('Filter files'), value: this.filter, onInput: (text) => (this.filter = text) }) : nothing}
+    const field = textField({
+      label: t('Filter files'),
+      value: this.filter,
+      onInput: (text) => (this.filter = text),
+      onEscape: () => (this.filter = ''),
+    });
+    return html`${filterable ? field : nothing}
     ${
       wanted
         ? html`<small class="muted" role="status"
