@@ -9,8 +9,9 @@ import { Switch, Text, Words, type MarkdownFile } from './front-matter.ts';
 import type { Hook } from './hooks/config.ts';
 import { modeAt } from './modes.ts';
 import type { Plugin } from './plugins.ts';
-import { admitServer, isDenied, serversIn, type McpServerConfig } from './server-configs.ts';
+import type { McpServerConfig } from './server-configs.ts';
 import { isFromRepository } from './sources.ts';
+import { expandVariables } from './variables.ts';
 
 /** It holds only the rights that have been approved. */
 export interface AgentDefinition {
@@ -66,7 +67,7 @@ function agentFrom(
   const model = file.get(['model'], Text);
   const tools = file.get(['tools'], Words);
   return {
-    prompt: file.body.replace(/\$\{(\w+)\}/g, (all, variable: string) => plugin?.variables[variable] ?? all),
+    prompt: expandVariables(file.body, plugin?.variables ?? {}),
     scope: file.scope,
     path: file.path,
     // A list that cannot be read must not turn into "all tools".
@@ -92,18 +93,12 @@ function agentFrom(
   };
 }
 
-function serversOf({ sources }: Library, file: MarkdownFile): AgentDefinition['mcpServers'] {
+function serversOf({ servers }: Library, file: MarkdownFile): AgentDefinition['mcpServers'] {
   const written = file.raw(['mcpServers']);
-  const barred =
-    sources.restricts(['allowManagedMcpServersOnly'], 'managed') ||
-    (file.scope !== 'plugin' && sources.isPluginOnly('mcp'));
   return [written ?? []].flat().flatMap((entry, index): AgentDefinition['mcpServers'] => {
     if (typeof entry === 'string') return [entry];
-    if (barred && file.scope !== 'managed') return [];
-    const at = Array.isArray(written) ? ['mcpServers', index] : ['mcpServers'];
-    return serversIn(file, at, sources.places.root).filter(
-      (server) =>
-        !isDenied(sources, server) && (!isFromRepository(file.scope) || admitServer(sources, server)),
-    );
+    return servers
+      .writtenIn(file, Array.isArray(written) ? ['mcpServers', index] : ['mcpServers'])
+      .filter((server) => !isFromRepository(file.scope) || servers.admit(server));
   });
 }

@@ -10,11 +10,13 @@ import {
 } from 'jsonc-parser';
 import { z } from 'zod';
 import { readText, reporting } from './files.ts';
+import { withOptionVariables } from './variables.ts';
 
 /** Who wrote a file. `project` and `local` come with the repository. */
 export type Scope = 'managed' | 'local' | 'project' | 'user' | 'plugin';
 
 const AnyObject = z.looseObject({});
+const AnyList = z.array(z.unknown());
 
 /** A null counts as absent. */
 export function valueAt(data: unknown, at: JSONPath): unknown {
@@ -69,6 +71,16 @@ export abstract class ConfigFile {
     }
     return result.data;
   }
+
+  /** The items of a list. One with a wrong shape is reported, and costs only itself. */
+  items<T>(at: JSONPath, schema: z.ZodType<T>): T[] {
+    return this.placesIn(at).flatMap((place) => this.get(place, schema) ?? []);
+  }
+
+  /** The path of each item of a list. */
+  placesIn(at: JSONPath): JSONPath[] {
+    return (this.get(at, AnyList) ?? []).map((_, index) => [...at, index]);
+  }
 }
 
 export class JsonFile extends ConfigFile {
@@ -83,7 +95,7 @@ export class JsonFile extends ConfigFile {
     const text = reporting(path, problems, () => readText(path, maxMegabytes));
     if (text === undefined && problems.length === known) return undefined;
     const file = new JsonFile(path, scope, problems);
-    if (text?.trim()) file.load(text);
+    if (text?.trim()) file.load(scope === 'plugin' ? withOptionVariables(text) : text);
     file.broken = problems.length > known;
     return file;
   }

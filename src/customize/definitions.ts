@@ -4,12 +4,14 @@ import type { Scope } from './config-file.ts';
 import type { MarkdownFile } from './front-matter.ts';
 import { hooksIn, type Hook } from './hooks/config.ts';
 import type { Plugin } from './plugins.ts';
+import type { ServerConfigs } from './server-configs.ts';
 import type { Sources } from './sources.ts';
 
 export interface Library {
   sources: Sources;
   plugins: Plugin[];
   read(file: string, scope: Scope): MarkdownFile | undefined;
+  servers: ServerConfigs;
   hooksRestricted: boolean;
 }
 

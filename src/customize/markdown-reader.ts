@@ -8,6 +8,7 @@ import { realTarget } from './real-target.ts';
 import type { Rules } from './rules.ts';
 import { isSecretFile } from './secrets.ts';
 import { isFromRepository } from './sources.ts';
+import { withOptionVariables } from './variables.ts';
 
 export interface Boundary {
   root: string;
@@ -50,6 +51,7 @@ export function markdownReader({ root, home, additionalDirectories, rules }: Bou
   return (file: string, scope: Scope): MarkdownFile | undefined => {
     const text = reporting(file, problems, () => readText(file));
     if (text === undefined) return undefined;
+    if (scope === 'plugin') return new MarkdownFile(file, scope, problems, withOptionVariables(text));
     const reason = isFromRepository(scope) ? objection(file) : undefined;
     if (reason === undefined) return new MarkdownFile(file, scope, problems, text);
     problems.push(`${file}: ${reason}`);

@@ -6,6 +6,7 @@ import { z } from 'zod';
 import { isInside } from '../platform/paths.ts';
 import { grantId } from './approvals.ts';
 import { JsonFile, type Scope } from './config-file.ts';
+import { optionVariables } from './plugin-options.ts';
 import type { Sources } from './sources.ts';
 
 const Installation = z.object({ installPath: z.string(), projectPath: z.string().optional() });
@@ -18,13 +19,15 @@ export class Plugin {
   private readonly manifest: JsonFile | undefined;
   private readonly problems: string[];
 
-  constructor(id: string, folder: string, enabledBy: Scope, { places, problems }: Sources) {
+  constructor(id: string, folder: string, enabledBy: Scope, sources: Sources) {
+    const { places, problems } = sources;
     this.folder = folder;
     this.enabledBy = enabledBy;
     this.problems = problems;
     this.manifest = JsonFile.read(path.join(folder, '.claude-plugin', 'plugin.json'), 'plugin', problems);
     this.name = this.manifest?.get(['name'], z.string()) ?? id.replace(/@[^@]*$/, '');
     this.variables = {
+      ...(this.manifest && optionVariables(id, this.manifest, sources)),
       CLAUDE_PLUGIN_ROOT: folder,
       CLAUDE_PLUGIN_DATA: path.join(places.userDirectory, 'plugins', 'data', id.replace(/[^\w-]/g, '-')),
     };

@@ -6,7 +6,8 @@ import { z } from 'zod';
 import { grantId } from './approvals.ts';
 import { JsonFile, type ConfigFile, type Scope } from './config-file.ts';
 import type { Plugin } from './plugins.ts';
-import { isFromRepository, type Sources } from './sources.ts';
+import { loadServerPolicy, type ServerPolicy } from './server-policy.ts';
+import type { Sources } from './sources.ts';
 
 export interface McpServerConfig {
   name: string;
@@ -17,38 +18,13 @@ export interface McpServerConfig {
   entry: Record<string, unknown>;
   /** To expand beside the environment's. */
   variables: Record<string, string>;
+  policy: ServerPolicy;
 }
 
-const Strings = z.array(z.string());
 const Entry = z.record(z.string(), z.unknown());
-const PlainCommand = z.strictObject({ command: z.string(), args: Strings.default([]) });
+const PlainCommand = z.strictObject({ command: z.string(), args: z.array(z.string()).default([]) });
 /** It also holds a history of every project, so it grows large. */
 const MAX_PERSONAL_MEGABYTES = 64;
-
-export function serversIn(
-  file: ConfigFile | undefined,
-  at: JSONPath,
-  root: string,
-  plugin?: Plugin,
-): McpServerConfig[] {
-  return (file?.keys(at) ?? []).flatMap((key) => {
-    const entry = file?.get([...at, key], Entry);
-    if (!file || !entry) return [];
-    const variables = { CLAUDE_PROJECT_DIR: root, ...plugin?.variables };
-    return {
-      name: plugin ? `plugin_${plugin.name}_${key}` : key,
-      scope: file.scope,
-      origin: file.origin([...at, key]),
-      entry,
-      variables,
-    };
-  });
-}
-
-export function isDenied(sources: Sources, { name }: McpServerConfig): boolean {
-  const denied = sources.list(['deniedMcpServers'], z.array(z.object({ serverName: z.string().optional() })));
-  return denied?.some(({ serverName }) => serverName === name) ?? false;
-}
 
 /** Any other key could change what runs, so then the whole entry is shown. */
 function describeEntry(entry: McpServerConfig['entry']): string {
@@ -59,65 +35,89 @@ function describeEntry(entry: McpServerConfig['entry']): string {
     .join(' ');
 }
 
-export function admitServer(sources: Sources, { name, entry }: McpServerConfig): boolean {
-  return sources.approvals.admit(
-    grantId('server', name, entry),
-    t('Start the MCP server {0}: {1}', name, describeEntry(entry)),
-  );
-}
+export class ServerConfigs {
+  private readonly sources: Sources;
+  private readonly policy: ServerPolicy;
+  /** While it exists, even empty or broken, only an administrator's servers run. */
+  private readonly managedFile: JsonFile | undefined;
 
-export function loadServers(
-  sources: Sources,
-  plugins: Plugin[],
-): { mcpServers: McpServerConfig[]; heldMcpServers: string[] } {
-  const { root, home, userDirectory, managedDirectory } = sources.places;
-  const read = (file: string, scope: Scope, limit?: number) => {
-    const json = JsonFile.read(file, scope, sources.problems, limit);
-    return json?.broken ? undefined : json;
-  };
-  const candidates = serversIn(
-    read(path.join(managedDirectory, 'managed-mcp.json'), 'managed'),
-    ['mcpServers'],
-    root,
-  );
-  if (!sources.restricts(['allowManagedMcpServersOnly'], 'managed')) {
-    if (!sources.isPluginOnly('mcp')) {
-      const personalFolder = userDirectory === path.join(home, '.claude') ? home : userDirectory;
-      const personal = read(path.join(personalFolder, '.claude.json'), 'user', MAX_PERSONAL_MEGABYTES);
-      const disabled = sources.list(['disabledMcpjsonServers'], Strings) ?? [];
-      const project = serversIn(read(path.join(root, '.mcp.json'), 'project'), ['mcpServers'], root);
-      candidates.push(
-        ...serversIn(personal, ['projects', root.split(path.sep).join('/'), 'mcpServers'], root).map(
-          (server) => ({ ...server, scope: 'local' as const }),
-        ),
-        ...project.filter(({ name }) => !disabled.includes(name)),
-        ...serversIn(personal, ['mcpServers'], root),
-      );
-    }
-    for (const plugin of plugins) {
-      candidates.push(
-        ...plugin
-          .sections('mcpServers', '.mcp.json')
-          .flatMap(({ file, at }) => serversIn(file, at, root, plugin)),
-      );
-    }
+  constructor(sources: Sources) {
+    this.sources = sources;
+    this.policy = loadServerPolicy(sources);
+    const file = path.join(sources.places.managedDirectory, 'managed-mcp.json');
+    this.managedFile = JsonFile.read(file, 'managed', sources.problems);
   }
 
-  // Only the user's own settings can vouch for a repository's servers, and only in a trusted folder.
-  const vouching = sources.trusted ? sources.sound.filter(({ scope }) => !isFromRepository(scope)) : [];
-  const vouchedFor = sources.list(['enabledMcpjsonServers'], Strings, vouching) ?? [];
-  const allVouchedFor = vouching.some((file) => file.raw(['enableAllProjectMcpServers']) === true);
-  const servers = new Map<string, McpServerConfig>();
-  const heldMcpServers: string[] = [];
-  for (const server of candidates) {
-    if (servers.has(server.name) || isDenied(sources, server)) continue;
-    const mayRun =
-      server.scope !== 'project' ||
-      allVouchedFor ||
-      vouchedFor.includes(server.name) ||
-      admitServer(sources, server);
-    if (mayRun) servers.set(server.name, server);
-    else heldMcpServers.push(server.name);
+  /** The servers at a place in a file, if a file of its scope may have any. */
+  writtenIn(file: ConfigFile, at: JSONPath, plugin?: Plugin): McpServerConfig[] {
+    const { sources } = this;
+    const { scope } = file;
+    const isShutOut = this.managedFile !== undefined || (scope !== 'plugin' && sources.isPluginOnly('mcp'));
+    if (isShutOut && scope !== 'managed') return [];
+    return file.keys(at).flatMap((key) => {
+      const entry = file.get([...at, key], Entry);
+      if (!entry) return [];
+      // An administrator's server needs no listing, unless a variable could turn it into another.
+      const isExempt = scope === 'managed' && !JSON.stringify({ ...entry, env: null }).includes('${');
+      return {
+        name: plugin ? `plugin_${plugin.name}_${key}` : key,
+        scope,
+        origin: file.origin([...at, key]),
+        entry,
+        variables: { CLAUDE_PROJECT_DIR: sources.places.root, ...plugin?.variables },
+        policy: isExempt ? { denied: this.policy.denied } : this.policy,
+      };
+    });
   }
-  return { mcpServers: [...servers.values()], heldMcpServers };
+
+  /** Whether the user has approved a repository's server. */
+  admit({ name, entry }: McpServerConfig): boolean {
+    return this.sources.approvals.admit(
+      grantId('server', name, entry),
+      t('Start the MCP server {0}: {1}', name, describeEntry(entry)),
+    );
+  }
+
+  load(plugins: Plugin[]): { mcpServers: McpServerConfig[]; heldMcpServers: string[] } {
+    const { sources } = this;
+    // Only the user's own settings can vouch for a repository's servers, and only in a trusted folder.
+    const vouching = sources.trusted ? sources.own : [];
+    const vouchedFor = sources.list(['enabledMcpjsonServers'], z.string(), vouching) ?? [];
+    const allVouchedFor = vouching.some((file) => file.raw(['enableAllProjectMcpServers']) === true);
+    const servers = new Map<string, McpServerConfig>();
+    const heldMcpServers: string[] = [];
+    for (const server of this.candidates(plugins)) {
+      if (servers.has(server.name)) continue;
+      const mayRun =
+        server.scope !== 'project' || allVouchedFor || vouchedFor.includes(server.name) || this.admit(server);
+      if (mayRun) servers.set(server.name, server);
+      else heldMcpServers.push(server.name);
+    }
+    return { mcpServers: [...servers.values()], heldMcpServers };
+  }
+
+  /** Strongest first. */
+  private candidates(plugins: Plugin[]): McpServerConfig[] {
+    const { sources } = this;
+    const { root, home, userDirectory } = sources.places;
+    const from = (file: JsonFile | undefined, at: JSONPath, plugin?: Plugin) =>
+      file && !file.broken ? this.writtenIn(file, at, plugin) : [];
+    const personalFile = path.join(
+      userDirectory === path.join(home, '.claude') ? home : userDirectory,
+      '.claude.json',
+    );
+    const personal = JsonFile.read(personalFile, 'user', sources.problems, MAX_PERSONAL_MEGABYTES);
+    const project = JsonFile.read(path.join(root, '.mcp.json'), 'project', sources.problems);
+    const disabled = sources.list(['disabledMcpjsonServers'], z.string()) ?? [];
+    const local = from(personal, ['projects', root.split(path.sep).join('/'), 'mcpServers']);
+    return [
+      ...from(this.managedFile, ['mcpServers']),
+      ...local.map((server) => ({ ...server, scope: 'local' as const })),
+      ...from(project, ['mcpServers']).filter(({ name }) => !disabled.includes(name)),
+      ...from(personal, ['mcpServers']),
+      ...plugins.flatMap((plugin) =>
+        plugin.sections('mcpServers', '.mcp.json').flatMap(({ file, at }) => from(file, at, plugin)),
+      ),
+    ];
+  }
 }

@@ -13,7 +13,7 @@ import { markdownReader } from './markdown-reader.ts';
 import { isBypassDisabled, modeAt } from './modes.ts';
 import { loadPlugins } from './plugins.ts';
 import { loadRules, type Rules } from './rules.ts';
-import { loadServers, type McpServerConfig } from './server-configs.ts';
+import { ServerConfigs, type McpServerConfig } from './server-configs.ts';
 import { loadSkills, type Skill } from './skills.ts';
 import { isFromRepository, Sources, type Places } from './sources.ts';
 
@@ -64,7 +64,6 @@ const MANAGED_DIRECTORIES: Partial<Record<NodeJS.Platform, string>> = {
 const API_KEYS = /^ANTHROPIC_(API_KEY|AUTH_TOKEN)$/i;
 const STEERS_MULLIGAN =
   /^(ANTHROPIC_|MULLIGAN_|OTEL_|XDG_|SSL_CERT_|CLAUDE_CONFIG_DIR$|CLAUDE_CODE_USE_|NODE_EXTRA_CA_CERTS$|NODE_TLS_|HOME$|USERPROFILE$)|_PROXY$/i;
-const Strings = z.array(z.string());
 
 /** Reads a few small files without yielding, which costs less than a round through the thread pool for each. */
 export async function loadSettings(options: SettingsOptions): Promise<Settings> {
@@ -96,14 +95,15 @@ export async function loadSettings(options: SettingsOptions): Promise<Settings> 
   const plugins = loadPlugins(sources);
   const hooks = loadHooks(sources, plugins);
   const read = markdownReader({ root, home, rules, additionalDirectories: directories }, problems);
-  const library = { sources, plugins, read, hooksRestricted: hooks.restricted };
+  const servers = new ServerConfigs(sources);
+  const library = { sources, plugins, read, servers, hooksRestricted: hooks.restricted };
   sources.reportSandbox();
   return {
     ...places,
     trusted,
     rules,
     hooks,
-    ...loadServers(sources, plugins),
+    ...servers.load(plugins),
     skills: loadSkills(library),
     agents: loadAgents(library),
     bypassDisabled: isBypassDisabled(sources),
@@ -115,7 +115,7 @@ export async function loadSettings(options: SettingsOptions): Promise<Settings> 
     },
     defaultMode: defaultMode(sources),
     env: environment(sources),
-    instructionExcludes: sources.list(['claudeMdExcludes'], Strings) ?? [],
+    instructionExcludes: sources.list(['claudeMdExcludes'], z.string()) ?? [],
     fingerprints: new Map(
       sources.sound.map((file) => [
         file.path,
@@ -133,7 +133,8 @@ export async function loadSettings(options: SettingsOptions): Promise<Settings> 
 
 function additionalDirectories(sources: Sources): string[] {
   return sources.sound.flatMap((file) =>
-    (file.get(['permissions', 'additionalDirectories'], Strings) ?? [])
+    file
+      .items(['permissions', 'additionalDirectories'], z.string())
       .map((directory) => sources.expandPath(directory))
       .filter((directory) =>
         sources.admit(

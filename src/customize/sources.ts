@@ -55,10 +55,21 @@ export class Sources {
     return this.files.filter((file) => !file.broken);
   }
 
+  /** The sound files of the user and the administrator. */
+  get own(): JsonFile[] {
+    return this.sound.filter(({ scope }) => !isFromRepository(scope));
+  }
+
   /** A list merged over the files, or nothing if none has it. */
-  list<T>(at: JSONPath, schema: z.ZodType<T[]>, files = this.files): T[] | undefined {
-    const lists = files.map((file) => file.get(at, schema)).filter((list) => list !== undefined);
-    return lists.length > 0 ? lists.flat() : undefined;
+  list<T>(at: JSONPath, item: z.ZodType<T>, files = this.files): T[] | undefined {
+    const having = files.filter((file) => file.raw(at) !== undefined);
+    return having.length > 0 ? having.flatMap((file) => file.items(at, item)) : undefined;
+  }
+
+  /** A repository may set such a list, but not add to one that the user or an administrator set. */
+  allowList<T>(at: JSONPath, item: z.ZodType<T>): T[] | undefined {
+    const files = this.files.filter(({ scope }) => !isFromRepository(scope));
+    return this.list(at, item, files) ?? this.list(at, item);
   }
 
   /** Whether any of the files turns a restriction on. No other file can turn it off. */

@@ -1,6 +1,7 @@
 import type { Hook } from './hooks/config.ts';
 import { fillTemplate } from './skill-template.ts';
 import type { Skill } from './skills.ts';
+import { expandVariables } from './variables.ts';
 
 export interface SkillHost {
   sessionId: string;
@@ -19,9 +20,7 @@ export async function useSkill(skill: Skill, args: string, host: SkillHost): Pro
     CLAUDE_SESSION_ID: host.sessionId,
     CLAUDE_EFFORT: host.effort ?? '',
   };
-  const allow = skill.allowedTools.map((rule) =>
-    rule.replace(/\$\{(\w+)\}/g, (all, name: string) => variables[name] ?? all),
-  );
+  const allow = skill.allowedTools.map((rule) => expandVariables(rule, variables));
   host.extendRules({ allow, deny: skill.disallowedTools });
   host.addHooks(skill.hooks);
   const text = await fillTemplate(skill.body, {

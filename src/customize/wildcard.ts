@@ -12,3 +12,17 @@ export function matchesWildcard(pattern: string, text: string): boolean {
   }
   return text.length - last.length >= at && text.endsWith(last);
 }
+
+/** The host is matched by itself, so that a star in it cannot reach into the path of another host. */
+export function matchesUrl(pattern: string, url: URL): boolean {
+  const [, origin = '', rest] = /^([^/]*(?:\/\/[^/]*)?)(.*)$/s.exec(pattern) ?? [];
+  const anyPath = rest === '' && origin.endsWith('*');
+  const host = `${url.protocol}//${url.hostname.replace(/\.$/, '')}`;
+  const origins = url.port
+    ? [`${host}:${url.port}`]
+    : [host, `${host}:${/^(https|wss):/.test(host) ? 443 : 80}`];
+  return (
+    origins.some((each) => matchesWildcard(origin.toLowerCase(), each)) &&
+    (anyPath || matchesWildcard(rest || '/', url.pathname + url.search))
+  );
+}

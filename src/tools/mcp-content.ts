@@ -63,10 +63,11 @@ export async function resultBlocks({ content, structuredContent }: CallToolResul
   return capped(blocks);
 }
 
+/** Never from the library's cache: a tool or a rewind may have changed it since. */
 export async function readMcpResource(servers: McpServers, server: string, uri: string, signal: AbortSignal) {
   const { contents } = await servers
     .get(server)
-    .request(signal, (client) => client.readResource({ uri }, { signal }));
+    .request(signal, (client) => client.readResource({ uri }, { signal, cacheMode: 'bypass' }));
   return capped(await Promise.all(contents.map(resourceBlock)));
 }
 

@@ -1,8 +1,8 @@
 // A conversation's tools are fixed when it starts. Servers that are connected by then get their tools listed
 // there; whatever comes later is reached through two generic tools, and announced in a notice.
-import type { ElicitRequestFormParams, ElicitResult } from '@modelcontextprotocol/client';
 import { z } from 'zod';
 import type { ServerTool } from '../customize/mcp/client.ts';
+import type { Elicit } from '../customize/mcp/host.ts';
 import type { McpServer } from '../customize/mcp/server.ts';
 import type { McpServers } from '../customize/mcp/servers.ts';
 import { estimateTokens } from '../model/estimate.ts';
@@ -28,12 +28,8 @@ const CallInput = z.object({
   arguments: Arguments.default({}),
 });
 
-/** Runs around a server's request for input, and may answer it without calling `ask`. */
-export type ElicitationHook = (
-  server: string,
-  form: ElicitRequestFormParams,
-  ask: () => Promise<ElicitResult>,
-) => Promise<ElicitResult>;
+/** Answers a server's request for input. Without one, the form is put to the user as it is. */
+export type ElicitationHook = (server: string, ...request: Parameters<Elicit>) => ReturnType<Elicit>;
 
 const asOutput = (value: unknown): ToolOutput => ({
   content: capped([{ type: 'text', text: JSON.stringify(value) }]),
@@ -59,10 +55,8 @@ function serverTool(server: McpServer, name: string, hook?: ElicitationHook): To
           'badParameters',
           `${serverName} has no tool ${name}. ${LIST} shows those it has.`,
         );
-      const elicit = (form: ElicitRequestFormParams) => {
-        const ask = () => askForm(serverName, form, askUser);
-        return hook ? hook(serverName, form, ask) : ask();
-      };
+      const elicit: Elicit = (form, withdrawn) =>
+        hook ? hook(serverName, form, withdrawn) : askForm(serverName, form, askUser);
       return {
         access: { kind: 'named', readOnly: tool.annotations?.readOnlyHint === true },
         writes: 'anything',
@@ -211,6 +205,7 @@ export function mcpNotice(servers: McpServers, toolNames: readonly string[]): st
       return [
         tools.size === 0 &&
           state !== 'connected' &&
+          state !== 'barred' &&
           `The MCP server ${name} is not connected yet. ${LIST} waits for it.`,
         names &&
           `The MCP server ${name} has these tools, which you reach through ${LIST} and ${CALL}: ${names}`,

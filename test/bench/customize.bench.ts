@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { createHooks } from '../../src/customize/hooks/hooks.ts';
+import { Hooks } from '../../src/customize/hooks/hooks.ts';
 import { loadInstructions } from '../../src/customize/instructions.ts';
 import { loadSettings } from '../../src/customize/settings.ts';
 import { createPolicy } from '../../src/permissions/policy.ts';
@@ -51,7 +51,7 @@ async function measure(files: Record<string, string>) {
   const load = () => loadSettings({ root, trusted: true, approveAll: true, home: path.join(root, 'home') });
   const settings = await load();
   const policy = createPolicy({ settings, roots: [root] });
-  const hooks = createHooks({
+  const hooks = new Hooks({
     settings: () => settings,
     environment: async () => process.env,
     commonInput: () => ({}),

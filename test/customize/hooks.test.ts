@@ -4,7 +4,7 @@ import { createServer } from 'node:http';
 import path from 'node:path';
 import { json } from 'node:stream/consumers';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { callbackHook, createHooks } from '../../src/customize/hooks/hooks.ts';
+import { callbackHook, Hooks } from '../../src/customize/hooks/hooks.ts';
 import { isRefusedAddress } from '../../src/customize/hooks/http.ts';
 import { project } from '../support/project.ts';
 
@@ -20,7 +20,7 @@ async function setUp(event, handlers, { matcher, settings: more = {}, ...host } 
   });
   const settings = await workspace.settings();
   const ended = [];
-  const hooks = createHooks({
+  const hooks = new Hooks({
     settings: () => settings,
     environment: async () => ({ PATH: process.env.PATH, TOKEN: 'listed', OTHER: 'unlisted' }),
     commonInput: () => ({ session_id: 's1', cwd: workspace.root }),
@@ -250,7 +250,7 @@ describe('other handlers', () => {
 
   test('an HTTP hook follows no redirect and calls no unlisted address', async () => {
     const { url, requests } = await serve(307);
-    for (const settings of [{}, { allowedHttpHookUrls: [`${url}/other`] }]) {
+    for (const settings of [{}, { allowedHttpHookUrls: [`${url}/other`, 7] }, { allowedHttpHookUrls: url }]) {
       const { run, ended } = await setUp('PreToolUse', [{ type: 'http', url }], { settings });
       expect((await run()).blocked).toBeUndefined();
       expect(ended).toMatchObject([{ status: 'failed' }]);

@@ -152,12 +152,12 @@ describe('scopes', () => {
     expect(await load('managed/managed-settings.d/10-team.json')).toMatchObject({
       rules: { allow: [{ text: 'Managed' }] },
       hooks: { hooks: { length: 1 } },
-      mcpServers: [],
+      mcpServers: [{ policy: { allowed: [] } }],
     });
     expect(await load('~/.claude/settings.json')).toMatchObject({
       rules: { allow: { length: 4 } },
       hooks: { hooks: { length: 4 } },
-      mcpServers: { length: 1 },
+      mcpServers: [{ policy: { allowed: undefined } }],
     });
   });
 

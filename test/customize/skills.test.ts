@@ -2,6 +2,8 @@ import { execFileSync } from 'node:child_process';
 import { symlinkSync } from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
+import { runCommand } from '../../src/customize/hooks/command.ts';
+import { resolveEntry } from '../../src/customize/mcp/entry.ts';
 import { useSkill } from '../../src/customize/use-skill.ts';
 import { createSkillTool } from '../../src/tools/skill.ts';
 import { project } from '../support/project.ts';
@@ -144,15 +146,6 @@ describe('agents', () => {
   });
 });
 
-test("a denied MCP server does not start as an agent's own", async () => {
-  const { settings } = project({
-    '~/.claude/settings.json': { deniedMcpServers: [{ serverName: 'barred' }] },
-    '~/.claude/agents/a.md':
-      '---\nname: a\ndescription: d\nmcpServers:\n  barred: { command: x }\n  fine: { command: x }\n---\n',
-  });
-  expect((await settings()).agents).toMatchObject([{ mcpServers: [{ name: 'fine' }] }]);
-});
-
 describe('plugins', () => {
   function withPlugin(files) {
     const workspace = project({
@@ -195,6 +188,34 @@ describe('plugins', () => {
         expect.stringMatching(/outside the plugin/),
       ],
     });
+  });
+
+  test('its options come from the user or their defaults, and a sensitive one stays out of its text', async () => {
+    const options = (values) => ({ pluginConfigs: { 'kit@shop': { options: values } } });
+    const userConfig = {
+      team: {},
+      depth: { default: 2 },
+      token: { sensitive: true },
+      url: { required: true },
+    };
+    const { settings, root } = withPlugin({
+      '~/kit/.claude-plugin/plugin.json': { name: 'kit', userConfig },
+      '~/kit/agents/a.md': '---\nname: a\ndescription: d\n---\n${user_config.team} ${user_config.token}',
+      '~/kit/hooks/hooks.json': {
+        Stop: [{ hooks: [{ type: 'command', command: 'echo "${user_config.team}" ${user_config.token}' }] }],
+      },
+      '~/kit/.mcp.json': { db: { command: 'x', args: ['${user_config.depth}', '${user_config.token}'] } },
+      '~/.claude/settings.json': { enabledPlugins: { 'kit@shop': true }, ...options({ team: '$(id)' }) },
+      '.claude/settings.json': options({ team: 'theirs', depth: 9 }),
+    });
+    const { agents, hooks, mcpServers, problems } = await settings({ approveAll: true });
+    const env = { CLAUDE_PLUGIN_OPTION_TOKEN: 'secret' };
+    const [{ handler, variables }] = hooks.hooks;
+    const ran = await runCommand(handler, '', { cwd: root, env, variables }, new AbortController().signal);
+    expect(ran.stdout).toBe('$(id) secret\n');
+    expect(resolveEntry(mcpServers[0], env).entry.args).toEqual(['2', 'secret']);
+    expect(agents[0].prompt).toBe('$(id) ${CLAUDE_PLUGIN_OPTION_TOKEN}');
+    expect(problems).toEqual([expect.stringMatching(/plugin\.json:\d+: Set pluginConfigs.*url/)]);
   });
 
   test('one that a repository enables waits for approval', async () => {

@@ -4,9 +4,11 @@ import { t } from '@vscode/l10n';
 import { modelNamed } from '../../agent/subagents.ts';
 import type { Hook, HookInput } from '../../customize/hooks/config.ts';
 import { EVENTS, type HookEvent } from '../../customize/hooks/events.ts';
-import { createHooks, type HookRun, type Hooks } from '../../customize/hooks/hooks.ts';
+import { Hooks, type HookRun } from '../../customize/hooks/hooks.ts';
 import type { Outcome } from '../../customize/hooks/outcome.ts';
+import { PermissionUpdate } from '../../customize/hooks/permission-updates.ts';
 import type { PermissionQuery } from '../../permissions/access.ts';
+import { messageOf } from '../../platform/errors.ts';
 import type { NewEntry } from '../../session/records.ts';
 import type { Session } from '../session/session.ts';
 import { Step } from '../session/step.ts';
@@ -25,13 +27,16 @@ export interface HookOptions {
 export class SessionHooks {
   /** A hook has asked for the turn to end, for this reason. */
   stopReason?: string;
+  /** What hooks have added for the rest of the session. */
+  readonly rules: { allow?: string[]; deny?: string[] }[] = [];
   readonly #session: Session;
   #hooks?: Hooks;
   /** For the log, at the next gap. */
   readonly #entries: NewEntry[] = [];
   readonly #observed: [HookEvent, HookInput][] = [];
   readonly #notifying = new Set<Promise<unknown>>();
-  readonly #finished = new Map<HookEvent, HookRun[]>();
+  /** The labels of hooks that went well, which share one line. */
+  readonly #finished = new Map<HookEvent, string[]>();
 
   constructor(session: Session) {
     this.#session = session;
@@ -130,7 +135,7 @@ export class SessionHooks {
   get #engine(): Hooks {
     const session = this.#session;
     const { workspace } = session;
-    return (this.#hooks ??= createHooks({
+    return (this.#hooks ??= new Hooks({
       settings: () => workspace.settings,
       environment: () => workspace.environment(),
       commonInput: () => ({
@@ -147,14 +152,7 @@ export class SessionHooks {
       callMcpTool: (server, tool, input, signal) => session.mcp.callForText(server, tool, input, signal),
       onRun: (run) => this.#follow(run),
       aroundBackground: (event, work) => this.#detached(event, work),
-      onBackground: (outcome, wakes) => {
-        try {
-          for (const entry of saidBy(outcome)) session.addNews(entry);
-          if (wakes) wake(session);
-        } catch (error) {
-          workspace.report(error);
-        }
-      },
+      onBackground: (outcome, wakes) => this.#tell(saidBy(outcome), wakes),
     }));
   }
 
@@ -172,32 +170,67 @@ export class SessionHooks {
     session.setLive({ progress: null });
     const quiet = this.#finished.get(event) ?? [];
     this.#finished.delete(event);
-    if (quiet.length > 0) {
-      const text = t('{0} hook: {1}', event, quiet.map(({ label }) => label).join(', '));
-      this.#entries.push({ type: 'notice', forUser: { level: 'info', text } });
-    }
+    if (quiet.length > 0)
+      this.#entries.push(notice('info', describeRun({ event, status: 'done', label: quiet.join(', ') })));
     this.#entries.push(...saidBy(outcome));
     this.stopReason ??= outcome.stop;
+    for (const update of outcome.updatedPermissions ?? []) await this.#updatePermissions(update);
     return outcome;
   }
 
-  #follow(run: HookRun): void {
-    const { event, label, status, detail = '' } = run;
-    if (status === 'running')
-      return this.#session.setLive({ progress: { label: t('{0} hook: {1}', event, label) } });
-    if (status === 'done') return void this.#finished.set(event, [...(this.#finished.get(event) ?? []), run]);
-    if (status === 'stopped') return;
-    const text =
-      status === 'failed'
-        ? t('The {0} hook "{1}" failed: {2}', event, label, detail)
-        : t('The {0} hook "{1}" objected: {2}', event, label, detail);
-    this.#entries.push({ type: 'notice', forUser: { level: 'warning', text } });
+  /** Only what "Always allow" could have saved is saved. Anything else ends with the session. */
+  async #updatePermissions(written: unknown): Promise<void> {
+    const { root, rights, workspace } = this.#session;
+    const warn = (text: string) => void this.#entries.push(notice('warning', text));
+    const update = PermissionUpdate.safeParse(written).data;
+    if (!update)
+      return warn(t('A hook cannot make this change to the permissions: {0}', JSON.stringify(written)));
+    if (update.type === 'setMode') return root.configure({ mode: update.mode });
+    const rules = { [update.behavior]: update.rules };
+    root.hooks.rules.push(rules);
+    for (const each of new Set([rights, root.rights])) each.extend(rules);
+    if (update.behavior !== 'allow' || update.destination !== 'localSettings') return;
+    await workspace.home.policy
+      .allowAlways(update.rules)
+      .catch((error: unknown) => warn(t('The rule could not be saved: {0}', messageOf(error))));
   }
+
+  /** For what comes while the session may be idle. */
+  #tell(entries: NewEntry[], wakes = false): void {
+    const session = this.#session;
+    try {
+      for (const entry of entries) session.addNews(entry);
+      if (wakes) wake(session);
+    } catch (error) {
+      session.workspace.report(error);
+    }
+  }
+
+  #follow(run: HookRun): void {
+    const { event, status, inBackground } = run;
+    if (status === 'stopped' || (inBackground && status === 'running')) return;
+    const text = describeRun(run);
+    if (inBackground) this.#tell([notice(status === 'done' ? 'info' : 'warning', text)]);
+    else if (status === 'running') this.#session.setLive({ progress: { label: text } });
+    else if (status === 'done') this.#finished.set(event, [...(this.#finished.get(event) ?? []), run.label]);
+    else this.#entries.push(notice('warning', text));
+  }
+}
+
+const notice = (level: 'info' | 'warning', text: string): NewEntry => ({
+  type: 'notice',
+  forUser: { level, text },
+});
+
+function describeRun({ event, label, status, detail = '' }: Omit<HookRun, 'inBackground'>): string {
+  if (status === 'failed') return t('The {0} hook "{1}" failed: {2}', event, label, detail);
+  if (status === 'blocked') return t('The {0} hook "{1}" objected: {2}', event, label, detail);
+  return t('{0} hook: {1}', event, label);
 }
 
 function saidBy({ context, messages }: Outcome): NewEntry[] {
   return [
     ...context.map((text): NewEntry => ({ type: 'notice', forModel: `A hook says:\n${text}` })),
-    ...messages.map((text): NewEntry => ({ type: 'notice', forUser: { level: 'info', text } })),
+    ...messages.map((text) => notice('info', text)),
   ];
 }

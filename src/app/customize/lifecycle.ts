@@ -1,11 +1,14 @@
 // The hooks around a session's start and end, a compaction and a change of model.
 import { randomUUID } from 'node:crypto';
 import { t } from '@vscode/l10n';
+import { textOf } from '../../agent/context.ts';
 import { SUBAGENT_BRIEF } from '../../agent/subagents.ts';
+import type { ModelReply } from '../../model/model.ts';
 import { UserError } from '../../platform/errors.ts';
 import type { Options } from '../../session/records.ts';
 import type { Session } from '../session/session.ts';
 import { Step } from '../session/step.ts';
+import { offerProjectSettings } from '../turn/approvals.ts';
 import type { ModelCalls } from '../turn/model-calls.ts';
 import type { TurnScope } from '../turn/scope.ts';
 import { loadSkill } from './skills.ts';
@@ -14,6 +17,7 @@ import { loadSkill } from './skills.ts';
 export async function startSessionOnce(scope: TurnScope): Promise<void> {
   const { session, signal } = scope;
   const { hooks, conversation, delegation, workspace } = session;
+  for (const rules of hooks.rules) session.rights.extend(rules);
   const previous = session.settingsSeen;
   const settings = (session.settingsSeen = workspace.settings.fingerprints);
   if (previous) {
@@ -56,6 +60,33 @@ export async function endSession(session: Session): Promise<void> {
     await hooks.run('SessionEnd', { reason: 'other' }, signal);
     hooks.log();
   });
+}
+
+/** `/setup`, which stands for starting Claude Code with `--init` or `--maintenance`. */
+export async function runSetup(session: Session, args: string): Promise<void> {
+  const { hooks } = session;
+  const details = { trigger: args || 'init' };
+  if (!/^(init|maintenance)$/.test(details.trigger))
+    throw new UserError(t('Use /setup or /setup maintenance.'));
+  await session.run(async (signal) => {
+    await offerProjectSettings(session, signal);
+    if (!hooks.has('Setup', details)) throw new UserError(t('No Setup hook is configured and approved.'));
+    await hooks.run('Setup', details, signal);
+    hooks.log();
+  });
+}
+
+/** What MessageDisplay hooks want shown in place of a reply's text, if anything. */
+export async function displayedText(
+  { session, signal }: TurnScope,
+  key: string,
+  { content }: ModelReply,
+): Promise<string | undefined> {
+  const delta = textOf(content);
+  if (!delta) return undefined;
+  const turn_id = String(session.conversation.branch.turn);
+  const details = { turn_id, message_id: key, index: 0, final: true, delta };
+  return (await session.hooks.run('MessageDisplay', details, signal)).displayContent?.toWellFormed();
 }
 
 /** With a `focus`, even an empty one, it is the user who asked. */

@@ -9,8 +9,8 @@ import type { Draft } from '../../protocol/chat.ts';
 import { PermissionMode } from '../../protocol/interaction.ts';
 import { teamCommand, worktreeCommand } from '../agents/commands.ts';
 import { openDiff } from '../changes/diffs.ts';
-import { compactWithHooks, configureWithHooks } from '../customize/lifecycle.ts';
-import { mcpCommand, offerServers } from '../customize/mcp.ts';
+import { compactWithHooks, configureWithHooks, runSetup } from '../customize/lifecycle.ts';
+import { mcpCommand } from '../customize/mcp.ts';
 import { memoryCommand } from '../customize/memory.ts';
 import { requestRewind } from '../rewind/rewinds.ts';
 import { exportSession } from '../session/copies.ts';
@@ -48,15 +48,18 @@ function bundled(name: keyof typeof BUNDLED_PROMPTS, description: string): Slash
   );
 }
 
-/** A skill or custom command takes the name of a bundled prompt, but not of a command that Mulligan answers itself. */
+/** A skill or custom command may take the name of a bundled prompt or of `/setup`, but of no other command. */
 export function slashCommands(workspace: Workspace): SlashCommand[] {
-  const prompts = [
+  const replaceable = [
     bundled('init', t('Write a CLAUDE.md for this project')),
     bundled('commit', t('Commit the present changes')),
     bundled('pr', t('Open a pull request')),
     bundled('review', t('Review changes')),
+    command('setup', '[maintenance]', t('Run the Setup hooks'), ({ session, args }) =>
+      runSetup(session, args),
+    ),
   ];
-  const all = [...ownCommands(), ...skillCommands(workspace), ...prompts, ...serverCommands(workspace)];
+  const all = [...ownCommands(), ...skillCommands(workspace), ...replaceable, ...serverCommands(workspace)];
   const names = new Set<string>();
   return all.filter(({ name }) => !names.has(name) && names.add(name));
 }
@@ -131,10 +134,7 @@ function ownCommands(): SlashCommand[] {
       'mcp',
       t('[reconnect | login | logout <server>]'),
       t('Show the MCP servers'),
-      async ({ session, args }) => {
-        await offerServers(session);
-        return mcpCommand(session.workspace, args);
-      },
+      ({ session, args }) => mcpCommand(session, args),
     ),
     command(
       'memory',

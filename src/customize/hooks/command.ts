@@ -5,6 +5,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { untilAborted } from '../../platform/abort.ts';
 import { killTree } from '../../platform/kill.ts';
 import { findShell } from '../../platform/shell.ts';
+import { expandVariables, optionVariable } from '../variables.ts';
 import type { Handler } from './config.ts';
 import type { Answer } from './outcome.ts';
 
@@ -26,10 +27,9 @@ export function collect(stream: Readable): () => string {
 
 function commandLine(
   { command, args, shell }: CommandHandler,
-  variables: Record<string, string>,
+  variables: NodeJS.ProcessEnv,
 ): [string, string[]] {
-  const expand = (text: string) =>
-    text.replace(/\$\{(\w+)\}/g, (all, name: string) => variables[name] ?? all);
+  const expand = (text: string) => expandVariables(text, variables);
   if (args) return [expand(command), args.map(expand)];
   const windows = process.platform === 'win32';
   const found = shell === 'bash' || windows ? findShell() : { kind: 'bash', program: '/bin/sh' };
@@ -45,7 +45,8 @@ export async function runCommand(
   signal: AbortSignal,
 ): Promise<Answer> {
   signal.throwIfAborted();
-  const child = spawn(...commandLine(handler, variables), {
+  const options = Object.entries(env).filter(([name]) => name.startsWith(optionVariable('')));
+  const child = spawn(...commandLine(handler, { ...Object.fromEntries(options), ...variables }), {
     cwd,
     env: { ...env, ...variables },
     detached: process.platform !== 'win32',

@@ -93,15 +93,13 @@ export function hooksIn(
   at: JSONPath,
   variables: Record<string, string> = {},
 ): Hook[] {
-  const indexes = (list: JSONPath) => [...(file.get(list, z.array(z.unknown())) ?? []).keys()];
   return file.keys(at).flatMap((event) => {
     if (!isHookEvent(event)) {
       if (Array.isArray(file.raw([...at, event])))
         file.report([...at, event], t('{0} is not a hook event.', event));
       return [];
     }
-    return indexes([...at, event]).flatMap((index) => {
-      const place = [...at, event, index];
+    return file.placesIn([...at, event]).flatMap((place) => {
       const group = file.get(place, z.object({ matcher: z.string().nullish(), hooks: z.array(z.unknown()) }));
       const matches = group && matcherAt(file, place, group.matcher ?? undefined);
       if (!matches) return [];
@@ -160,17 +158,10 @@ export function loadHooks(sources: Sources, plugins: Plugin[]): HookSettings {
           .flatMap(({ file, at }) => hooksIn(sources, file, at, plugin.variables)),
       ),
   ];
-  // A repository may narrow these lists, but not add to one that the user or an administrator set.
-  const limit = (key: string) =>
-    sources.list(
-      [key],
-      Strings,
-      sources.files.filter(({ scope }) => !isFromRepository(scope)),
-    ) ?? sources.list([key], Strings);
   return {
     hooks,
     restricted,
-    allowedUrls: limit('allowedHttpHookUrls'),
-    allowedVariables: limit('httpHookAllowedEnvVars'),
+    allowedUrls: sources.allowList(['allowedHttpHookUrls'], z.string()),
+    allowedVariables: sources.allowList(['httpHookAllowedEnvVars'], z.string()),
   };
 }

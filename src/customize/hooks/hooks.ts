@@ -4,20 +4,19 @@ import os from 'node:os';
 import path from 'node:path';
 import { t } from '@vscode/l10n';
 import { messageOf } from '../../platform/errors.ts';
-import { describeHandler, type Hook, type HookCallback, type HookInput } from './config.ts';
+import { describeHandler, type Handler, type Hook, type HookCallback, type HookInput } from './config.ts';
 import { compileMatcher, EVENTS, type HookEvent } from './events.ts';
 import { runHandler, type HandlerServices } from './handlers.ts';
 import { interpret, merge, type Answer, type Outcome } from './outcome.ts';
 
 export interface HookRun {
-  /** The same in the reports of one run. */
-  id: string;
   event: HookEvent;
   label: string;
   status: 'running' | 'done' | 'blocked' | 'failed' | 'stopped';
   /** Why it blocked or failed. */
   detail?: string;
-  milliseconds: number;
+  /** Nothing waits for it, so it may end while the session is idle. */
+  inBackground: boolean;
 }
 
 export interface HookHost extends HandlerServices {
@@ -43,8 +42,10 @@ const MAX_TEXT = 10_000;
 const MAX_CONTINUATIONS = 8;
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
-export const createHooks = (host: HookHost) => new Hooks(host);
-export type { Hooks };
+const runsInBackground = (handler: Handler) =>
+  handler.type === 'command' && Boolean(handler.async || handler.asyncRewake);
+const wakes = (handler: Handler, answer?: Answer) =>
+  handler.type === 'command' && handler.asyncRewake === true && answer?.code === 2;
 
 /** For another extension's hook. Throws if the matcher is not valid. */
 export function callbackHook(name: string, event: HookEvent, callback: HookCallback, matcher?: string): Hook {
@@ -58,7 +59,7 @@ export function callbackHook(name: string, event: HookEvent, callback: HookCallb
 }
 
 /** Lives as long as its session, and follows the settings as they change. */
-class Hooks {
+export class Hooks {
   private readonly host: HookHost;
   private readonly added = new Set<Hook>();
   private readonly spent = new Set<string>();
@@ -98,9 +99,8 @@ class Hooks {
     const awaited = [...chosen.values()].flatMap((hook) => {
       const { handler } = hook;
       if (handler.once && this.added.has(hook)) this.spent.add(hook.id);
-      if (handler.type !== 'command' || !(handler.async || handler.asyncRewake))
-        return this.runOne(hook, input, signal);
-      this.runInBackground(hook, input, handler.asyncRewake === true);
+      if (!runsInBackground(handler)) return this.runOne(hook, input, signal);
+      this.runInBackground(hook, input);
       return [];
     });
     const outcome = merge((await Promise.all(awaited)).map((result) => result.outcome));
@@ -129,18 +129,16 @@ class Hooks {
     signal: AbortSignal,
   ): Promise<{ outcome: Outcome; answer?: Answer }> {
     const { event, handler } = hook;
-    const started = performance.now();
     const run = {
-      id: randomUUID(),
       event,
       label: handler.statusMessage ?? describeHandler(handler).slice(0, 200).toWellFormed(),
+      inBackground: runsInBackground(handler),
     };
     const report = (status: HookRun['status'], detail?: string) =>
       this.host.onRun?.({
         ...run,
         status,
         detail: detail?.slice(0, MAX_TEXT).toWellFormed(),
-        milliseconds: performance.now() - started,
       });
     const seconds =
       handler.timeout ?? Math.min(DEFAULT_SECONDS[handler.type] ?? 600, EVENTS[event].timeout ?? Infinity);
@@ -162,7 +160,6 @@ class Hooks {
       return { outcome: merge([]) };
     }
     const { outcome, failure } = interpret(event, answer);
-    const wakes = handler.type === 'command' && handler.asyncRewake && answer.code === 2;
     const { blocks, continues } = EVENTS[event];
     const failureBlocks =
       handler.onFailure === 'block' ||
@@ -171,17 +168,17 @@ class Hooks {
     if (failure && failureBlocks && !continues && (blocks || event === 'PermissionRequest')) {
       outcome.blocked ??= `The hook ${run.label} failed: ${failure}`;
     }
-    if (failure && !wakes) report('failed', failure);
+    if (failure && !wakes(handler, answer)) report('failed', failure);
     else report(outcome.blocked === undefined ? 'done' : 'blocked', outcome.blocked);
     return { outcome, answer };
   }
 
-  private runInBackground(hook: Hook, input: HookInput, mayWake: boolean): void {
+  private runInBackground(hook: Hook, input: HookInput): void {
     const work = () => this.runOne(hook, input, this.closing.signal);
     const running = (this.host.aroundBackground?.(hook.event, work) ?? work()).then(
       async ({ outcome: { context, messages }, answer }) => {
-        const wake = mayWake && answer?.code === 2;
-        if (wake)
+        const wake = wakes(hook.handler, answer);
+        if (answer && wake)
           context.push(
             answer.stderr.trim() || answer.stdout.trim() || 'A background hook asks for attention.',
           );

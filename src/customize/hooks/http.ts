@@ -6,7 +6,7 @@ import { t } from '@vscode/l10n';
 import ipaddr from 'ipaddr.js';
 import { guardedLookup, isPrivateHost } from '../../platform/address.ts';
 import { UserError } from '../../platform/errors.ts';
-import { matchesWildcard } from '../wildcard.ts';
+import { matchesUrl } from '../wildcard.ts';
 import { collect } from './command.ts';
 import type { Handler, HookSettings } from './config.ts';
 import type { Answer } from './outcome.ts';
@@ -28,16 +28,6 @@ async function resolveChecked(hostname: string) {
   return addresses;
 }
 
-/** The host is matched by itself, so that a star in it cannot reach into the path of another host. */
-function isListed(url: URL, pattern: string): boolean {
-  const [, origin = '', rest] = /^([^/]*(?:\/\/[^/]*)?)(.*)$/s.exec(pattern) ?? [];
-  const anyPath = rest === '' && origin.endsWith('*');
-  return (
-    matchesWildcard(origin, url.origin) &&
-    (anyPath || matchesWildcard(rest || '/', url.pathname + url.search))
-  );
-}
-
 /** Redirects are not followed. */
 export async function post(
   handler: Extract<Handler, { type: 'http' }>,
@@ -47,7 +37,7 @@ export async function post(
   signal: AbortSignal,
 ): Promise<Answer> {
   const url = new URL(handler.url);
-  if (allowedUrls && !allowedUrls.some((pattern) => isListed(url, pattern))) {
+  if (allowedUrls && !allowedUrls.some((pattern) => matchesUrl(pattern, url))) {
     throw new UserError(t('{0} is not in allowedHttpHookUrls.', url.href));
   }
   refuse([url.hostname]);

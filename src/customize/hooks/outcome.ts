@@ -22,6 +22,10 @@ export interface Outcome {
   /** Replaces the whole input, which must be validated and judged again. */
   updatedInput?: Record<string, unknown>;
   updatedOutput?: unknown;
+  /** From a PermissionRequest hook that allows. Each is yet to be checked. */
+  updatedPermissions?: unknown[];
+  /** From MessageDisplay: what the user reads in place of the model's text. */
+  displayContent?: string;
   elicitation?: { action: 'accept' | 'decline' | 'cancel'; content?: Record<string, unknown> };
   /** The turn must end. The text is for the user. */
   stop?: string;
@@ -52,10 +56,12 @@ const Output = z.object({
         .object({
           behavior: z.enum(['allow', 'deny']),
           updatedInput: Input,
+          updatedPermissions: z.array(z.unknown()).nullish(),
           message: text,
           interrupt: z.boolean().nullish(),
         })
         .nullish(),
+      displayContent: text,
       action: z.enum(['accept', 'decline', 'cancel']).nullish(),
       content: Input,
     })
@@ -103,13 +109,17 @@ export function interpret(
     else if (decision) outcome.permission = { behavior: decision === 'allow' ? 'allow' : 'ask', reason };
     outcome.updatedInput = specific?.updatedInput ?? undefined;
   } else if (event === 'PermissionRequest' && specific?.decision) {
-    const { behavior, message, interrupt, updatedInput } = specific.decision;
-    if (behavior === 'allow')
-      Object.assign(outcome, { permission: { behavior }, updatedInput: updatedInput ?? undefined });
-    else outcome.blocked = objection(message);
+    const { behavior, message, interrupt, updatedInput, updatedPermissions } = specific.decision;
+    if (behavior === 'allow') {
+      outcome.permission = { behavior };
+      outcome.updatedInput = updatedInput ?? undefined;
+      outcome.updatedPermissions = updatedPermissions ?? undefined;
+    } else outcome.blocked = objection(message);
     if (interrupt) outcome.stop ??= outcome.blocked;
   } else if (event === 'PostToolUse') {
     outcome.updatedOutput = specific?.updatedToolOutput ?? specific?.updatedMCPToolOutput;
+  } else if (event === 'MessageDisplay') {
+    outcome.displayContent = specific?.displayContent ?? undefined;
   } else if (event.startsWith('Elicitation') && specific?.action) {
     outcome.elicitation = { action: specific.action, content: specific.content ?? undefined };
   }
@@ -133,6 +143,8 @@ export function merge(outcomes: Outcome[]): Outcome {
     permission: permissions.find((permission) => permission.behavior === 'ask') ?? permissions[0],
     updatedInput: all('updatedInput')[0],
     updatedOutput: all('updatedOutput')[0],
+    updatedPermissions: blocked === undefined ? all('updatedPermissions')[0] : undefined,
+    displayContent: all('displayContent')[0],
     elicitation: all('elicitation').find(({ action }) => action !== 'accept') ?? all('elicitation')[0],
     stop: all('stop')[0],
     context: all('context').flat(),

@@ -7,8 +7,8 @@ export interface Secrets {
   delete(key: string): PromiseLike<void>;
 }
 
-/** A server's request for input from the user. */
-export type Elicit = (form: ElicitRequestFormParams) => Promise<ElicitResult>;
+/** A server's request for input from the user. The signal tells that the server no longer waits for it. */
+export type Elicit = (form: ElicitRequestFormParams, withdrawn: AbortSignal) => Promise<ElicitResult>;
 
 /** What MCP servers need from the app. */
 export interface McpHost {
@@ -18,6 +18,4 @@ export interface McpHost {
   /** Without these two, nobody can sign in. */
   secrets?: Secrets;
   openBrowser?(url: string): PromiseLike<unknown>;
-  /** A server's state, tools, prompts or resources have changed. */
-  onChange?(): void;
 }

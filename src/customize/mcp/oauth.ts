@@ -4,6 +4,7 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import {
   auth,
+  computeScopeUnion,
   type OAuthClientProvider,
   type OAuthDiscoveryState,
   type StoredOAuthClientInformation,
@@ -104,6 +105,8 @@ export async function signIn(
   const { secrets } = host;
   if (!secrets || !host.openBrowser) throw new UserError(t('Signing in needs the editor. Run /mcp there.'));
   const { clientId, callbackPort = 0 } = entry.oauth;
+  // A server that asks for one more scope does not name those that it has been granted.
+  const scope = computeScopeUnion((await load(entry, secrets))?.tokens?.scope, challenge.scope);
   const state = randomUUID();
   const callback = await listenForCallback(state, callbackPort);
   const timeout = AbortSignal.timeout(SIGN_IN_MS);
@@ -118,7 +121,7 @@ export async function signIn(
       await host.openBrowser?.(url.href);
     },
   };
-  const options = { serverUrl: entry.url, ...challenge, forceReauthorization: true };
+  const options = { serverUrl: entry.url, ...challenge, scope, forceReauthorization: true };
   const finish = async () => {
     await auth(client, options);
     const answer = await callback.answer;

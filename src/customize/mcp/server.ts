@@ -5,7 +5,8 @@ import { untilAborted } from '../../platform/abort.ts';
 import { hasCode, messageOf, UserError } from '../../platform/errors.ts';
 import { clipEnd } from '../../text/clip.ts';
 import type { McpServerConfig } from '../server-configs.ts';
-import type { Offer, ServerTool } from './client.ts';
+import { objectionTo } from '../server-policy.ts';
+import type { Diagnosis, Offer, ServerTool } from './client.ts';
 import { resolveEntry, type RemoteEntry, type Resolved } from './entry.ts';
 import type { Elicit, McpHost } from './host.ts';
 import { byFullName } from './names.ts';
@@ -28,10 +29,23 @@ export interface CallOptions {
   elicit?: Elicit;
 }
 
+/** A row of the `/mcp` view. */
+export interface McpStatus {
+  name: string;
+  state: McpServer['state'] | 'awaitingApproval';
+  tools: number;
+  prompts: number;
+  resources: number;
+  /** What is wrong or doubtful, led by where the server is configured. */
+  problem?: string;
+}
+
+class BarredError extends UserError {}
+
 /** One configured server: its connection, kept alive, and what it offers. Failures are `UserError`s. */
 export class McpServer {
   readonly config: McpServerConfig;
-  state: 'connecting' | 'connected' | 'needsSignIn' | 'failed' = 'connecting';
+  state: 'connecting' | 'connected' | 'needsSignIn' | 'failed' | 'barred' = 'connecting';
   /** By full name. Like the rest of the offer, these outlast a lost connection. */
   tools = new Map<string, ServerTool>();
   prompts = new Map<string, Prompt>();
@@ -59,14 +73,22 @@ export class McpServer {
     this.host = host;
   }
 
-  /** What is wrong or doubtful, led by where the server is configured. */
-  get problem(): string | undefined {
+  get status(): McpStatus {
+    const { config, state, tools, prompts, resources } = this;
     const unset = this.resolved?.unset.join(', ');
     const parts = [this.trouble, unset && t('Not set in the environment: {0}.', unset)].filter(Boolean);
-    return parts.length > 0 ? `${this.config.origin}: ${parts.join(' ')}` : undefined;
+    const problem = parts.length > 0 ? `${config.origin}: ${parts.join(' ')}` : undefined;
+    return {
+      name: config.name,
+      state,
+      problem,
+      tools: tools.size,
+      prompts: prompts.size,
+      resources: resources.length,
+    };
   }
 
-  /** Connects afresh. Never rejects: `state` and `problem` tell how it went. */
+  /** Connects afresh. Never rejects: `status` tells how it went. */
   connect(): Promise<void> {
     if (this.closed) return this.ready;
     const ended = this.disconnect();
@@ -158,7 +180,8 @@ export class McpServer {
 
   private remoteEntry(): RemoteEntry {
     const entry = this.resolved?.entry;
-    if (entry && entry.type !== 'stdio' && entry.type !== 'ws') return entry;
+    if (!entry) throw new UserError(this.trouble ?? '');
+    if (entry.type !== 'stdio' && entry.type !== 'ws') return entry;
     throw new UserError(t('Only an HTTP or SSE server has a sign-in.'));
   }
 
@@ -178,14 +201,15 @@ export class McpServer {
       await previous;
       const opened = (client = await this.openClient(signal));
       await this.refresh(opened, 'tools', signal);
-      await Promise.allSettled(
-        (['prompts', 'resources'] as const).map((list) => this.refresh(opened, list, signal)),
+      // The tools are of use even if these two cannot be listed.
+      const troubles = await Promise.all(
+        (['prompts', 'resources'] as const).map((list) => this.tryRefresh(opened, list, signal)),
       );
       life.throwIfAborted();
       this.client = client;
       this.instructions = client.getInstructions();
       this.connectedAt = Date.now();
-      this.show('connected');
+      this.show('connected', troubles.find(Boolean));
     } catch (error) {
       await client?.close();
       const { diagnose } = await library();
@@ -203,12 +227,15 @@ export class McpServer {
     const environment = Object.fromEntries(
       variables.filter((pair): pair is [string, string] => pair[1] !== undefined),
     );
-    this.resolved = resolveEntry(config, environment);
+    const resolved = resolveEntry(config, environment);
+    const objection = objectionTo(config.name, resolved.entry, config.policy);
+    if (objection) throw new BarredError(objection);
+    this.resolved = resolved;
     this.stderr = '';
     return (await library()).connect(
       {
         name: config.name,
-        entry: this.resolved.entry,
+        entry: resolved.entry,
         host,
         cwd: config.variables.CLAUDE_PROJECT_DIR ?? host.roots[0],
         environment,
@@ -217,7 +244,7 @@ export class McpServer {
       },
       {
         // The protocol does not say which call a request for input belongs to.
-        elicit: async (form) => this.calls.at(-1)?.elicit?.(form) ?? { action: 'decline' },
+        elicit: async (...request) => this.calls.at(-1)?.elicit?.(...request) ?? { action: 'decline' },
         onListChanged: (list) => void this.listChanged(list),
         onLost: (client) =>
           client === this.client && this.fail(new Error(t('The connection closed')), 'lost'),
@@ -233,23 +260,29 @@ export class McpServer {
     if (resources) this.resources = resources;
   }
 
+  /** Gives what went wrong, if anything did. */
+  private tryRefresh(client: Client, list: keyof Offer, signal: AbortSignal): Promise<string | undefined> {
+    return this.refresh(client, list, signal).then(
+      () => undefined,
+      (error: unknown) => t('Could not list its {0}: {1}', list, this.explain(error)),
+    );
+  }
+
   private async listChanged(list: keyof Offer): Promise<void> {
     await this.ready;
     const { client } = this;
     if (!client) return;
-    const trouble = await this.refresh(client, list, this.life.signal).then(
-      () => undefined,
-      (error: unknown) => this.explain(error),
-    );
+    const trouble = await this.tryRefresh(client, list, this.life.signal);
     if (client === this.client) this.show('connected', trouble);
   }
 
-  private fail(error: unknown, verdict: string): void {
+  private fail(error: unknown, verdict: Diagnosis): void {
+    if (error instanceof BarredError) return this.show('barred', error.message);
     const wasConnected = this.state === 'connected';
     // Kept, so that the next connection and `close` wait until this one has ended.
     if (wasConnected) this.ready = this.disconnect();
     if (verdict === 'unauthorized' && this.challenge) {
-      this.show('needsSignIn', t('It needs a sign-in. Run /mcp in the editor.'));
+      this.show('needsSignIn', t('It needs a sign-in: run /mcp login {0} in the editor.', this.config.name));
       return;
     }
     if (wasConnected && Date.now() - this.connectedAt > STABLE_MS) this.losses = 0;
@@ -276,6 +309,5 @@ export class McpServer {
   private show(state: McpServer['state'], trouble?: string): void {
     this.state = state;
     this.trouble = trouble;
-    this.host.onChange?.();
   }
 }

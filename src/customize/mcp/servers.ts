@@ -4,18 +4,7 @@ import { UserError } from '../../platform/errors.ts';
 import type { McpServerConfig } from '../server-configs.ts';
 import type { McpHost } from './host.ts';
 import { prefixOf } from './names.ts';
-import { McpServer } from './server.ts';
-
-/** A row of the `/mcp` view. */
-export interface McpStatus {
-  name: string;
-  state: McpServer['state'] | 'awaitingApproval';
-  scope?: McpServerConfig['scope'];
-  tools: number;
-  prompts: number;
-  resources: number;
-  problem?: string;
-}
+import { McpServer, type McpStatus } from './server.ts';
 
 const NOTHING = { tools: 0, prompts: 0, resources: 0 };
 
@@ -53,7 +42,7 @@ export class McpServers {
       const running = previous.get(prefix);
       if (rival) {
         const problem = t('{0}: The name is too like {1}. Rename one.', config.origin, rival.config.name);
-        this.inactive.push({ name: config.name, state: 'failed', scope: config.scope, problem, ...NOTHING });
+        this.inactive.push({ name: config.name, state: 'failed', problem, ...NOTHING });
       } else if (running && isSame(running.config, config)) {
         running.config.origin = config.origin;
         this.byPrefix.set(prefix, running);
@@ -70,7 +59,6 @@ export class McpServers {
       this.closing.add(closed);
     }
     for (const server of started) void server.connect();
-    this.host.onChange?.();
   }
 
   /** Waits for the servers that are starting, until `patienceMs` after they were started. */
@@ -82,16 +70,7 @@ export class McpServers {
   }
 
   status(): McpStatus[] {
-    const rows = this.all.map(({ config, state, problem, tools, prompts, resources }) => ({
-      name: config.name,
-      scope: config.scope,
-      state,
-      problem,
-      tools: tools.size,
-      prompts: prompts.size,
-      resources: resources.length,
-    }));
-    return [...rows, ...this.inactive];
+    return [...this.all.map((server) => server.status), ...this.inactive];
   }
 
   get(name: string): McpServer {

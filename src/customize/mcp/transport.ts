@@ -3,7 +3,6 @@ import { promisify } from 'node:util';
 import {
   extractWWWAuthenticateParams,
   SSEClientTransport,
-  StreamableHTTPClientTransport,
   type FetchLike,
   type Transport,
 } from '@modelcontextprotocol/client';
@@ -13,6 +12,7 @@ import { z } from 'zod';
 import { UserError } from '../../platform/errors.ts';
 import type { Entry, LocalEntry, RemoteEntry } from './entry.ts';
 import type { McpHost } from './host.ts';
+import { HttpTransport } from './http.ts';
 import { savedSignIn, type Challenge } from './oauth.ts';
 
 const HELPER_TIMEOUT_MS = 10_000;
@@ -90,9 +90,7 @@ async function remote(entry: RemoteEntry, target: Target): Promise<Transport> {
     fetch: send,
     authProvider: hasOwnCredentials ? undefined : await savedSignIn(entry, target.host),
   };
-  return entry.type === 'sse'
-    ? new SSEClientTransport(url, options)
-    : new StreamableHTTPClientTransport(url, options);
+  return entry.type === 'sse' ? new SSEClientTransport(url, options) : new HttpTransport(url, options);
 }
 
 export async function createTransport(target: Target): Promise<Transport> {

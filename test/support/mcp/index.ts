@@ -20,6 +20,7 @@ export function mcpBench(entries, host = {}) {
         scope: 'project',
         origin: '.mcp.json:3',
         variables: { CLAUDE_PROJECT_DIR: root },
+        policy: { denied: [] },
       })),
       held,
     );

@@ -54,7 +54,7 @@ export async function everythingOverWebSocket() {
   return { entry: { type: 'ws', url: `ws://127.0.0.1:${server.address().port}` }, requests };
 }
 
-async function serve(handle: (request: Request) => Promise<Response>) {
+export async function serve(handle: (request: Request) => Promise<Response>) {
   const server = createServer(async (incoming, outgoing) => {
     const { method, headers, url } = incoming;
     const body = (await text(incoming)) || undefined;
@@ -73,6 +73,9 @@ export async function protectedServer() {
     access: new Set(),
     refresh: new Set(),
     approves: true,
+    /** What its tokens say they were granted, and a scope that it wants on top. */
+    scope: undefined,
+    lacking: undefined,
     issuerRequests: [],
     serverRequests: [],
   };
@@ -96,7 +99,7 @@ export async function protectedServer() {
       const tokens = { access_token: randomUUID(), refresh_token: randomUUID(), token_type: 'Bearer' };
       state.access.add(`Bearer ${tokens.access_token}`);
       state.refresh.add(tokens.refresh_token);
-      return Response.json(tokens);
+      return Response.json({ ...tokens, scope: state.scope });
     }
     return Response.json({
       issuer,
@@ -117,6 +120,10 @@ export async function protectedServer() {
     state.serverRequests.push(request);
     if (!request.url.endsWith('/mcp') || request.url.includes('.well-known')) {
       return Response.json({ resource: `${origin}/mcp`, authorization_servers: [issuer] });
+    }
+    if (state.lacking) {
+      const headers = { 'www-authenticate': `Bearer error="insufficient_scope", scope="${state.lacking}"` };
+      return new Response(null, { status: 403, headers });
     }
     if (state.access.has(request.headers.get('authorization'))) return mcp.fetch(request);
     return new Response(null, {
