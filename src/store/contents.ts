@@ -1,7 +1,7 @@
 import { contentHash } from '../platform/hash.ts';
 import type { FileState } from './api.ts';
 import type { Database } from './database.ts';
-import { asBuffer, pack, unpack, type Chain, type Packed } from './packing.ts';
+import { asBuffer, free, pack, unpack, type Chain, type Packed } from './packing.ts';
 import { StoreProblem } from './problems.ts';
 import { hashOf } from './states.ts';
 import { countChanges, NO_BYTES, type Counts } from './text.ts';
@@ -31,23 +31,28 @@ export class Contents {
     return this.#db.get('SELECT 1 FROM contents WHERE hash = ?', hash) !== undefined;
   }
 
-  chain(hash: string | undefined): Chain {
+  /** `known` are links that have been read already. */
+  chain(hash: string | undefined, known: Chain = []): Chain {
     const chain: Chain = [];
     let link = hash === undefined ? undefined : this.#link(`${SELECT} WHERE hash = ?`, hash);
     while (link) {
       chain.unshift(link);
+      const { id, base } = link;
       // A base is always older, which also ends a loop in a damaged table.
-      link =
-        link.base === null ? undefined : this.#link(`${SELECT} WHERE id = ? AND id < ?`, link.base, link.id);
+      if (base === null || base >= id) break;
+      link = known.find((other) => other.id === base) ?? this.#link(`${SELECT} WHERE id = ?`, base);
     }
     return chain;
   }
 
-  #link(sql: string, ...values: (string | number)[]): Chain[number] | undefined {
-    const [row] = this.#db.tuples<[number, string, number | null, number, number, Uint8Array]>(
-      sql,
-      ...values,
-    );
+  /** Two versions of one file, of which the second is usually the older. */
+  chainPair(first: string | undefined, second: string | undefined): [Chain, Chain] {
+    const older = this.chain(second);
+    return [this.chain(first, older), older];
+  }
+
+  #link(sql: string, key: string | number): Chain[number] | undefined {
+    const [row] = this.#db.tuples<[number, string, number | null, number, number, Uint8Array]>(sql, key);
     if (!row) return undefined;
     const [id, hash, base, serial, compressed, data] = row;
     return { id, hash, base, serial, compressed, data };
@@ -55,12 +60,6 @@ export class Contents {
 
   find(hash: string, drafts?: Drafts): Buffer | undefined {
     return drafts?.get(hash) ?? unpack(this.chain(hash))?.bytes;
-  }
-
-  /** Two versions of one file, for the price of one where they share their bases. */
-  findPair(hashes: [string | undefined, string | undefined]): (Buffer | undefined)[] {
-    const links = new Map<number, Buffer>();
-    return hashes.map((hash) => unpack(this.chain(hash), links)?.bytes);
   }
 
   /** `path` names the file in the error. */
@@ -106,12 +105,14 @@ export class Contents {
     if (from === to || before.type === 'uncovered' || after.type === 'uncovered') return none;
     const known = this.#counts.get(`${from}>${to}`);
     if (known) return known;
-    const stored = this.findPair([from, to]);
+    const links = new Map<number, Buffer>();
+    const stored = this.chainPair(from, to).map((chain) => unpack(chain, links)?.bytes);
     const [old, fresh] = [from, to].map((hash, index) =>
       hash === undefined ? NO_BYTES : (drafts?.get(hash) ?? stored[index]),
     );
     if (!old || !fresh) return none;
     const counts = await countChanges(old, fresh);
+    for (const version of links.values()) free(version);
     this.rememberCounts(from, to, counts);
     return counts;
   }

@@ -1,4 +1,5 @@
 // How one version of a file is turned into the bytes that are stored. Pure, so that any thread can do it.
+import { isMarkedAsUntransferable } from 'node:worker_threads';
 import zlib from 'node:zlib';
 import { applyDelta, createDelta, getDeltaTargetSize } from 'fossil-delta';
 import { contentHash } from '../platform/hash.ts';
@@ -23,6 +24,8 @@ const SMALLEST_COMPRESSED = 96;
 const LARGEST_MATCHED = MB;
 const SMALLEST_MATCHED = 64;
 const DELTA_HEADER = 9;
+const LIKELY_EXPANSION = 6;
+const LARGEST_CHUNK = 65 * MB;
 
 export function asBuffer(bytes: Uint8Array): Buffer {
   return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
@@ -30,7 +33,9 @@ export function asBuffer(bytes: Uint8Array): Buffer {
 
 /** Frees bytes that nothing else shares. Left to the collector, a snapshot's buffers cost time and much memory. */
 export function free(bytes: Uint8Array): void {
-  (bytes.buffer as ArrayBuffer).transfer(0);
+  const buffer = bytes.buffer as ArrayBuffer;
+  // Node marks the pool that small buffers are cut from.
+  if (!buffer.detached && !isMarkedAsUntransferable(buffer)) buffer.transfer(0);
 }
 
 export function compress(bytes: Uint8Array): Pick<Packed, 'compressed' | 'data'> {
@@ -45,7 +50,10 @@ export function compress(bytes: Uint8Array): Pick<Packed, 'compressed' | 'data'>
 }
 
 export function expand({ compressed, data }: Pick<Packed, 'compressed' | 'data'>): Buffer {
-  return compressed ? zlib.brotliDecompressSync(data, { maxOutputLength: LARGEST_FILE }) : asBuffer(data);
+  if (!compressed) return asBuffer(data);
+  // Output that fits in one chunk is not copied, and the part of a chunk that is never written costs no memory.
+  const chunkSize = Math.min(data.length * LIKELY_EXPANSION + zlib.constants.Z_DEFAULT_CHUNK, LARGEST_CHUNK);
+  return zlib.brotliDecompressSync(data, { chunkSize, maxOutputLength: LARGEST_FILE });
 }
 
 /** The ends that both share are only counted, which makes the delta of a small edit to a large file cheap. */
@@ -102,6 +110,19 @@ export function unpack(chain: Chain, links = new Map<number, Buffer>()): Unpacke
   }
 }
 
+export interface UnpackedPair {
+  hasBefore: boolean;
+  after?: Uint8Array;
+}
+
+/** Checks two versions of one file, for the price of one where they share their bases, and keeps only the second. */
+export function unpackPair(before: Chain, after: Chain): UnpackedPair {
+  const links = new Map<number, Buffer>();
+  const pair = { hasBefore: unpack(before, links) !== undefined, after: unpack(after, links)?.bytes };
+  for (const bytes of links.values()) if (bytes !== pair.after) free(bytes);
+  return pair;
+}
+
 export function pack(bytes: Buffer, hash: string, previous?: Unpacked): Packed {
   const next = previous?.next;
   // A file that shrank a lot is stored whole, or it would keep its large base from being pruned.
@@ -109,6 +130,7 @@ export function pack(bytes: Buffer, hash: string, previous?: Unpacked): Packed {
     const delta = makeDelta(next.baseBytes, bytes);
     if (delta.length * 2 < bytes.length)
       return { hash, base: next.base, serial: next.serial, ...compress(delta) };
+    free(delta);
   }
   return { hash, base: null, serial: 0, ...compress(bytes) };
 }

@@ -1,9 +1,9 @@
 import { Contents } from './contents.ts';
 import type { Database } from './database.ts';
 import { GitHeads } from './git.ts';
+import { Helpers } from './helpers/helpers.ts';
 import { Journal } from './journal.ts';
 import { Owners } from './locks.ts';
-import { Helpers } from './scan/helpers.ts';
 import { Listings } from './scan/listings.ts';
 import { Pins } from './scan/pins.ts';
 import { RecentReads } from './scan/recent-reads.ts';

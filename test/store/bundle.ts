@@ -9,7 +9,7 @@ const SOURCE = path.resolve(import.meta.dirname, '../../src/store');
 export async function bundleStore(outdir: string, alongside: string[] = []): Promise<string> {
   fs.writeFileSync(path.join(outdir, 'package.json'), '{ "type": "module" }');
   await build({
-    entryPoints: ['open.ts', 'store.worker.ts', 'scan/scan.worker.ts', ...alongside].map((file) =>
+    entryPoints: ['open.ts', 'store.worker.ts', 'helpers/helper.worker.ts', ...alongside].map((file) =>
       path.resolve(SOURCE, file),
     ),
     entryNames: '[name]',

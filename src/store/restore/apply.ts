@@ -11,22 +11,19 @@ import type {
 import { NEW_FILE_MODE, recordUnsaved } from '../capture.ts';
 import { addDraft } from '../contents.ts';
 import { tryLstat } from '../disk.ts';
-import { LARGEST_FILE, MB } from '../limits.ts';
 import type { Parts } from '../parts.ts';
 import { StoreProblem } from '../problems.ts';
-import { readFile } from '../scan/read.ts';
 import { observe } from '../scan/scan.ts';
 import { byPath, foldersAbove, hashOf, sameState } from '../states.ts';
 import { statsOf, worthShowing, type Difference } from '../stats.ts';
 import { arrange } from './arrange.ts';
 import { changedSoFar, closeInterrupted, conclude, declare, driveTo, type Intent } from './intent.ts';
 import { folderMaker, makePlan, survey, type Entry, type Plan, type Survey } from './plan.ts';
+import { versionReader } from './versions.ts';
 import { perform } from './write.ts';
 
 /** Previews that were never applied or discarded must not pile up. */
 const OPEN_PLANS = 8;
-/** Contents are read once to check them and kept for writing, up to this much. */
-const KEPT_BYTES = 64 * MB;
 
 export class Restores {
   readonly #parts: Parts;
@@ -103,25 +100,6 @@ function chosenWrites(plan: Plan, choices: ApplyRequest['choices']): Difference[
   return [...files, ...folders.map(({ path, disk, result }) => ({ path, before: disk, after: result }))];
 }
 
-/** Every version that is overwritten or written must be intact in the store. Gives those that it could keep. */
-function checkContents({ db, contents }: Parts, writes: Difference[], { drafts }: Plan): Map<string, Buffer> {
-  const kept = new Map(drafts);
-  let room = KEPT_BYTES;
-  for (const { path, before, after } of writes) {
-    const [present, wanted] = contents.findPair([hashOf(before), hashOf(after)]);
-    if (after.type === 'file' && !kept.has(after.hash)) {
-      const bytes = wanted ?? contents.read(after.hash, path);
-      if ((room -= bytes.length) > 0) kept.set(after.hash, bytes);
-    }
-    if (before.type !== 'file' || present) continue;
-    // The present version is still on disk, so a bad copy of it can be mended.
-    const file = readFile(path, LARGEST_FILE);
-    if ('bytes' in file) db.transaction('lazy', () => contents.put(file.bytes));
-    contents.read(before.hash, path);
-  }
-  return kept;
-}
-
 async function carryOut(
   parts: Parts,
   plan: Plan,
@@ -140,7 +118,6 @@ async function carryOut(
     writes.map((write) => write.path).filter((file) => !saved.has(file)),
     { forced: true },
   );
-  const kept = checkContents(parts, writes, plan);
 
   const intent: Intent = {
     step: apply.step,
@@ -165,7 +142,7 @@ async function carryOut(
     await perform(writes, {
       token: intent.token,
       saved,
-      read: (hash, path) => contents.read(hash, path, kept),
+      readVersions: versionReader(parts),
     });
     // A folder that someone has just put a file in stays.
     const done = writes.filter(
@@ -201,5 +178,6 @@ async function rollBack(parts: Parts, intent: Intent, error: unknown): Promise<S
     // The intent stays, and the next operation closes it.
     if (messageOf(second) !== cause) cause += `; ${messageOf(second)}`;
   }
+  if (error instanceof StoreProblem && left.length === 0) return error;
   return new StoreProblem({ code: 'restoreFailed', cause, changed: left.map((write) => write.path) });
 }

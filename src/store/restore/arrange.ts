@@ -19,10 +19,11 @@ export function arrange(wanted: Difference[], newFolder: (folder: string) => Fil
     blocked.push(file);
   };
   const usable = new Map<string, boolean>();
+  const realFolders = new Set<string>();
 
   const provide = (folder: string): boolean => {
     const write = writes.get(folder);
-    const before = write?.before.type ?? look(folder).kind;
+    const before = write?.before.type ?? look(folder, realFolders).kind;
     if (write && write.after.type !== 'absent') return write.after.type === 'directory' && canHold(folder);
     if (before === 'directory' && !write) return true;
     if ((!write && before !== 'absent') || !canHold(folder)) return false;

@@ -9,6 +9,7 @@ import { ABSENT, sameState, stepAuthor, uncovered, type RowAuthor } from '../sta
 import { worthShowing } from '../stats.ts';
 import { UNLISTED } from '../journal.ts';
 import { arrange } from './arrange.ts';
+import { versionReader } from './versions.ts';
 import { needsClearing, perform, sweepTemporaries, type Write } from './write.ts';
 
 export interface IntendedWrite extends Write {
@@ -76,11 +77,7 @@ export function changedSoFar(intent: Intent): IntendedWrite[] {
 }
 
 /** Takes every path of an interrupted restore to one of its ends. Gives whether that worked. */
-export async function driveTo(
-  { contents }: Parts,
-  intent: Intent,
-  end: 'before' | 'after',
-): Promise<boolean> {
+export async function driveTo(parts: Parts, intent: Intent, end: 'before' | 'after'): Promise<boolean> {
   try {
     sweepTemporaries(intent.writes, intent.token);
     const pending = progressOf(intent).filter(
@@ -92,7 +89,7 @@ export async function driveTo(
       wanted.filter((write) => arranged.get(write.path) === write),
       {
         token: intent.token,
-        read: (hash, path) => contents.read(hash, path),
+        readVersions: versionReader(parts),
         saved: new Map(pending.map(({ sighting }) => [sighting.path, sighting])),
       },
     );

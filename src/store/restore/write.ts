@@ -24,14 +24,15 @@ export interface Write extends Difference {
 
 export interface Writing {
   token: string;
-  read: (hash: string, path: string) => Uint8Array;
+  /** Hands over the new bytes of each file, and fails unless both those and the bytes they replace are in the store. */
+  readVersions(writes: Write[], deliver: (write: Write, bytes: Uint8Array) => void): Promise<void>;
   /** Each path as it was when its present bytes were saved. */
   saved: Map<string, Sighting>;
 }
 
 /**
- * Prepares every new file beside its place, and only then moves them in: a full disk or a folder that refuses
- * stops it before anything has changed. Renaming also leaves other hard links to a file as they are.
+ * Prepares every new file beside its place, and only then moves them in: a damaged version, a full disk or a folder
+ * that refuses stops it before anything has changed. Renaming also leaves other hard links to a file as they are.
  */
 export async function perform(writes: Write[], writing: Writing): Promise<void> {
   const outerFirst = writes.toSorted((a, b) => a.path.length - b.path.length);
@@ -45,13 +46,15 @@ export async function perform(writes: Write[], writing: Writing): Promise<void> 
     if (before.type === 'directory' && ~before.mode & OWNER_ALL)
       fs.chmodSync(folder, before.mode | OWNER_ALL);
   }
-  for (const write of writes) {
-    if (write.after.type !== 'file' && write.after.type !== 'link') continue;
+  const placeFor = (write: Write) => {
     const folder = [...ancestorsOf(write.path)].find((ancestor) => !newFolders.has(ancestor)) ?? '';
     const temporary = path.join(folder, temporaryName(writing.token, write.index));
-    stage(write, temporary, writing);
     staged.set(write, temporary);
-  }
+    return temporary;
+  };
+  for (const write of writes)
+    if (write.after.type === 'link') fs.symlinkSync(write.after.target, placeFor(write));
+  await writing.readVersions(writes, (write, bytes) => stageFile(write, placeFor(write), bytes));
   const cleared = innerFirst.filter(needsClearing);
   await inParallel(
     cleared.filter(({ before }) => before.type !== 'directory'),
@@ -83,18 +86,16 @@ export function needsClearing({ before, after }: { before: FileState; after: Fil
   );
 }
 
-function stage({ path: file, before, after }: Write, temporary: string, { read }: Writing): void {
-  if (after.type === 'link') fs.symlinkSync(after.target, temporary);
-  if (after.type !== 'file') return;
+function stageFile({ path: file, before, after }: Write, temporary: string, bytes: Uint8Array): void {
   const descriptor = fs.openSync(temporary, 'wx', 0o600);
   try {
-    fs.writeFileSync(descriptor, read(after.hash, file));
+    fs.writeFileSync(descriptor, bytes);
     keepOwner(
       descriptor,
       tryLstat(before.type === 'file' ? file : path.dirname(temporary)),
       before.type === 'file',
     );
-    fs.fchmodSync(descriptor, after.mode);
+    if ('mode' in after) fs.fchmodSync(descriptor, after.mode);
   } catch (error) {
     // Some file systems, such as FAT and network shares, have no modes to set.
     if (!(hasCode(error, 'EPERM', 'ENOTSUP') && (error as NodeJS.ErrnoException).syscall === 'fchmod'))

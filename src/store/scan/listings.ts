@@ -1,9 +1,11 @@
 import type { Database } from '../database.ts';
-import type { Helpers } from './helpers.ts';
+import type { Helpers } from '../helpers/helpers.ts';
 import { hasChanged, newBoard, STAMP_LENGTH, sweep, type Watched } from './stamps.ts';
 
 /** Below this many paths, a sweep ends before another thread could be woken. */
 const SHARED_SWEEP_PATHS = 1500;
+/** And below this many, before one could be started. */
+const SHARED_FIRST_SWEEP_PATHS = 30_000;
 
 /** What the last scan saw in one covered folder. */
 export interface Listing extends Watched {
@@ -35,6 +37,7 @@ export class Listings {
   /** Ids that have changed since the helpers were last told. */
   readonly #untold = new Set<number>();
   #generation = -1;
+  #sharedFrom = SHARED_FIRST_SWEEP_PATHS;
 
   constructor(db: Database, helpers: Helpers) {
     this.#db = db;
@@ -46,7 +49,7 @@ export class Listings {
     const { generation, scan } = this.#db.meta;
     if (generation === this.#generation) return;
     // After a restart, they get ready while the listings load.
-    if (scan && scan.files >= SHARED_SWEEP_PATHS) this.#helpers.start();
+    if (scan && scan.files >= this.#sharedFrom) this.#helpers.start();
     if (this.#byId.size > 0) {
       const kept = new Set(
         this.#db.column('SELECT id FROM listings WHERE generation <= ?', this.#generation),
@@ -88,7 +91,7 @@ export class Listings {
       paths += fileCount(listing) + 1;
     }
     const board = newBoard(largestId);
-    if (paths >= SHARED_SWEEP_PATHS) {
+    if (paths >= this.#sharedFrom) {
       const updates = [...this.#untold].map((id) => {
         const listing = this.#byId.get(id);
         return listing ? { id, path: listing.path, files: listing.files, stamps: listing.stamps } : id;
@@ -96,7 +99,8 @@ export class Listings {
       this.#untold.clear();
       this.#helpers.sweep(board, updates);
     }
-    sweep(board, this.#byId);
+    this.#sharedFrom = SHARED_SWEEP_PATHS;
+    sweep(board, this.#byId, 0);
     return [...this.#byId.values()].filter((listing) => hasChanged(board, listing));
   }
 

@@ -73,6 +73,7 @@ async function readForStore(job: ReadJob, room: Buffer): Promise<ReadResult> {
   // It may be a view of the room, or of a larger buffer that it would keep alive.
   if (result.packed) result.packed.data = new Uint8Array(result.packed.data);
   if (file.bytes.buffer !== room.buffer) free(file.bytes);
+  for (const { data } of job.previous) free(data);
   return result;
 }
 
@@ -81,10 +82,13 @@ async function prepare(job: ReadJob, { bytes, mode }: { bytes: Buffer; mode: num
   const hash = contentHash(bytes);
   const state: FileState = { type: 'file', hash, size: bytes.length, mode };
   if (job.previous.at(-1)?.hash === hash) return { state };
-  const previous = unpack(job.previous);
+  const links = new Map<number, Buffer>();
+  const previous = unpack(job.previous, links);
   const before = job.previous.length === 0 ? NO_BYTES : previous?.bytes;
   const counts = job.counted && before ? await countChanges(before, bytes) : undefined;
-  return { state, counts, packed: pack(bytes, hash, previous) };
+  const packed = pack(bytes, hash, previous);
+  for (const version of links.values()) free(version);
+  return { state, counts, packed };
 }
 
 export async function readBatch(jobs: ReadJob[]): Promise<ReadResult[]> {

@@ -1,5 +1,4 @@
 import path from 'node:path';
-import { setImmediate } from 'node:timers/promises';
 import type { FileState, ScanProgress, UncoveredReason } from '../api.ts';
 import { UNLISTED, type NewRow, type Row } from '../journal.ts';
 import { fileCap, MB } from '../limits.ts';
@@ -7,14 +6,11 @@ import { free, type Packed } from '../packing.ts';
 import type { Parts } from '../parts.ts';
 import { ABSENT, hashOf, isSaved, isWithin, OUTSIDE, sameState, uncovered } from '../states.ts';
 import type { Authorship } from '../steps.ts';
-import { readBatch, readLink, type ReadJob, type ReadResult } from './read.ts';
+import { readLink, type ReadJob, type ReadResult } from './read.ts';
 import type { Sighting } from './sighting.ts';
 import { distrust } from './stamps.ts';
 
 const IGNORED_TEXT_CAP = MB;
-const BATCH = { files: 64, bytes: MB };
-/** Starting a thread takes as long as reading this much. */
-const SHARED_READ = { files: 500, bytes: 16 * MB };
 const COMMIT = { rows: 4000, bytes: 8 * MB };
 /** The `detail` of a directory that is not covered. */
 const FOLDER = 'folder';
@@ -85,31 +81,20 @@ export class Recorder {
     return verdict === 'ignored' ? Math.min(cap, IGNORED_TEXT_CAP) : -1;
   }
 
-  async #readAll(files: Sighting[]): Promise<void> {
+  #readAll(files: Sighting[]): Promise<void> {
     const { helpers, recentReads } = this.#parts;
-    const total = files.reduce((bytes, file) => bytes + file.size, 0);
-    const shared =
-      files.length >= SHARED_READ.files || (files.length > BATCH.files && total >= SHARED_READ.bytes);
-    const sent: Promise<void>[] = [];
-    const arrived: [Pending[], ReadResult[]][] = [];
-    const absorb = () => arrived.splice(0).forEach(([batch, results]) => this.#absorb(batch, results));
     this.#progress.totalFiles = files.length;
-    const all = [...batches(files)];
-    for (const [index, sightings] of all.entries()) {
-      if (index > 0) await setImmediate();
+    return helpers.share('read', files, (sightings) => {
       this.#options.signal?.throwIfAborted();
-      absorb();
       const batch = sightings
         .map((sighting) => this.#pendingOf(sighting))
         .filter(({ sighting, last }) => !recentReads.confirms(sighting, last?.state));
       this.#progress.files += sightings.length - batch.length;
-      const jobs = batch.map((pending) => this.#jobFor(pending));
-      const remote = shared && jobs.length > 0 ? helpers.read(jobs, all.length - index - 1) : undefined;
-      if (remote) sent.push(remote.then((results) => void arrived.push([batch, results])));
-      else this.#absorb(batch, await readBatch(jobs));
-    }
-    await Promise.all(sent);
-    absorb();
+      return {
+        jobs: batch.map((pending) => this.#jobFor(pending)),
+        absorb: (results) => this.#absorb(batch, results),
+      };
+    });
   }
 
   #jobFor({ sighting, last }: Pending): ReadJob {
@@ -235,17 +220,4 @@ function detailOf(sighting: Sighting, state: FileState, last: Row | undefined): 
   if (state.type !== 'uncovered') return undefined;
   if (kind === 'directory') return FOLDER;
   return verdict === 'hidden' || kind === 'unreadable' ? undefined : fingerprint(sighting);
-}
-
-function* batches(files: Sighting[]): Generator<Sighting[]> {
-  let start = 0;
-  let bytes = 0;
-  for (const [index, file] of files.entries()) {
-    bytes += file.size;
-    if (index + 1 - start >= BATCH.files || bytes >= BATCH.bytes || index + 1 === files.length) {
-      yield files.slice(start, index + 1);
-      start = index + 1;
-      bytes = 0;
-    }
-  }
 }

@@ -47,6 +47,18 @@ export function blankSighting(file: string, kind: 'absent' | 'unreadable' | 'spe
   return { path: file, kind, verdict: 'covered', mode: 0, size: 0, mtime: 0, inode: 0, ctime };
 }
 
+function isReal(file: string, realFolders: Set<string>): boolean {
+  if (realFolders.has(file)) return true;
+  // Resolving a path looks at every folder in it, which is wasted where the parent is known.
+  const real =
+    !FOLDS_CASE && realFolders.has(path.dirname(file))
+      ? !tryLstat(file)?.isSymbolicLink()
+      : (tryRealPath(file) ?? file) === file;
+  if (real)
+    for (let known = file; !realFolders.has(known); known = path.dirname(known)) realFolders.add(known);
+  return real;
+}
+
 /**
  * Looks at one path. What can only be reached through a link, or under another spelling, is not at that path.
  * Looks that follow one another at once can share `realFolders`.
@@ -59,10 +71,7 @@ export function look(file: string, realFolders = new Set<string>()): Sighting {
     return blankSighting(file, 'unreadable');
   }
   const real = FOLDS_CASE && !stats?.isSymbolicLink() ? file : path.dirname(file);
-  if (stats && (realFolders.has(real) || (tryRealPath(real) ?? real) === real)) {
-    realFolders.add(real);
-    return sightingOf(file, stats, 'covered');
-  }
+  if (stats && isReal(real, realFolders)) return sightingOf(file, stats, 'covered');
   for (const folder of ancestorsOf(file)) {
     const ctime = tryLstat(folder)?.ctimeMs;
     if (ctime !== undefined) return blankSighting(file, 'absent', ctime);

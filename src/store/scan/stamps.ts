@@ -69,24 +69,29 @@ function isUnchanged(folder: Watched): boolean {
   }
 }
 
-const UNCHANGED = 1;
-const CHANGED = 2;
+const FOUND = { nothing: 0, taken: 1, unchanged: 2, changed: 3 };
 
-/** What the threads of one sweep share: the next id to take in slot 0, and then what was found for each id. */
+/** What the threads of one sweep share: what was found for each id. */
 export function newBoard(largestId: number): Int32Array {
   return new Int32Array(new SharedArrayBuffer((largestId + 1) * Int32Array.BYTES_PER_ELEMENT));
 }
 
-/** Checks folders until the board has none left. */
-export function sweep(board: Int32Array, folders: ReadonlyMap<number, Watched>): void {
-  for (let id = Atomics.add(board, 0, 1) + 1; id < board.length; id = Atomics.add(board, 0, 1) + 1) {
+/**
+ * Checks folders until the board has none left. Each thread starts at its own `share` of the way through, so it
+ * meets much the same folders every time and has their paths ready.
+ */
+export function sweep(board: Int32Array, folders: ReadonlyMap<number, Watched>, share: number): void {
+  const start = Math.floor(board.length * share);
+  for (let step = 0; step < board.length; step++) {
+    const id = (start + step) % board.length;
+    if (Atomics.compareExchange(board, id, FOUND.nothing, FOUND.taken) !== FOUND.nothing) continue;
     const folder = folders.get(id);
-    if (folder) Atomics.store(board, id, isUnchanged(folder) ? UNCHANGED : CHANGED);
+    if (folder) Atomics.store(board, id, isUnchanged(folder) ? FOUND.unchanged : FOUND.changed);
   }
 }
 
 /** A folder that another thread has taken but not finished is checked again, so nobody ever waits for a helper. */
 export function hasChanged(board: Int32Array, folder: Watched): boolean {
   const found = Atomics.load(board, folder.id);
-  return found === 0 ? !isUnchanged(folder) : found === CHANGED;
+  return found === FOUND.taken ? !isUnchanged(folder) : found !== FOUND.unchanged;
 }

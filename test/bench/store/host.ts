@@ -1,22 +1,38 @@
 // Stands for the extension host: a process of its own, so that its memory and its stalls are the store's alone.
 import { hash, randomUUID } from 'node:crypto';
-import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { createBirpc } from 'birpc';
 import type { RestoreTarget, StepRef, Store } from '../../../src/store/api.ts';
 import { openStore } from '../../../src/store/open.ts';
-import { timed } from '../support/timing.ts';
+import { timed as stopwatch } from '../support/timing.ts';
 
 const sessionId = randomUUID();
-const stalls = monitorEventLoopDelay({ resolution: 5 });
+const TICK_MS = 5;
+let stallMs = 0;
 let store: Store;
 let step: (StepRef & { scanned: boolean }) | undefined;
 let checkpoints = 0;
 
 const retain = (from: number) => store.retain({ sessionId, number: ++checkpoints, from, named: false });
 
+/** Also notes how late a timer runs meanwhile. Between calls that would only show the peers taking every core. */
+async function timed<T>(work: () => Promise<T>) {
+  let last = performance.now();
+  const tick = () => {
+    const now = performance.now();
+    stallMs = Math.max(stallMs, now - last - TICK_MS);
+    last = now;
+  };
+  const timer = setInterval(tick, TICK_MS);
+  try {
+    return await stopwatch(work);
+  } finally {
+    tick();
+    clearInterval(timer);
+  }
+}
+
 const host = {
   async open(directory: string, root: string) {
-    stalls.enable();
     return (
       await timed(async () => {
         store = await openStore({ directory, roots: [root] });
@@ -69,7 +85,7 @@ const host = {
     }
     return files;
   },
-  usage: () => ({ peakMb: process.resourceUsage().maxRSS / 1024, stallMs: stalls.max / 1e6 - 5 }),
+  usage: () => ({ peakMb: process.resourceUsage().maxRSS / 1024, stallMs }),
   close: () => store.close(),
 };
 
