@@ -3,7 +3,9 @@ import type { Hook } from '../customize/hooks/config.ts';
 import type { Attachment } from '../protocol/chat.ts';
 import type { AppRequests } from '../protocol/requests.ts';
 import type { Update } from '../protocol/state.ts';
+import type { ChangedFile, Range } from '../protocol/timeline.ts';
 import type { FileDiff } from './host.ts';
+import type { ExportOptions } from './transfer/export.ts';
 
 /** A change to a file, and who made it. */
 export interface FileEvent {
@@ -48,7 +50,9 @@ export interface App {
   /** Previews putting back, from the stored version `hash`, the hunk at this zero-based line of the file as it is now. */
   restoreHunk(path: string, hash: string, line: number): Promise<void>;
 
-  exportSession(file: string): Promise<void>;
+  /** The list and the patch, from one look at the files. */
+  diff(range: Range): Promise<{ files: ChangedFile[]; patch: string }>;
+  exportSession(file: string, options?: ExportOptions): Promise<void>;
   importSession(file: string): Promise<void>;
   /** Histories of moved or re-rooted folders that this workspace could adopt. */
   adoptable(): Promise<{ directory: string; roots: string[]; lastUsed: number }[]>;

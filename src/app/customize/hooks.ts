@@ -63,12 +63,10 @@ export class SessionHooks {
     if (signal.aborted || !this.has(event, details)) return NOTHING;
     const step = options.step ?? new Step(this.#session, `hook-${randomUUID()}`);
     // A guard has to run, and chat has to go on, even when the store is down.
-    const outcome = await step.around(
-      'anything',
-      signal,
-      () => this.#run(event, details, signal, options.query),
-      false,
-    );
+    const outcome = await step
+      .openUnasked(signal)
+      .then(() => this.#run(event, details, signal, options.query))
+      .finally(() => step.close());
     if (!options.step) await step.logIfChanged('Hook', event);
     return outcome;
   }
@@ -97,7 +95,7 @@ export class SessionHooks {
   /** Runs the hooks of observed events, and logs what hooks have said. */
   async catchUp(signal: AbortSignal): Promise<void> {
     const { checkpointer } = this.#session;
-    if (this.has('Checkpoint') || this.has('FileChanged')) await checkpointer.settled();
+    if (this.has('Checkpoint') || this.has('FileChanged')) await checkpointer.settled(signal);
     for (const [event, details] of this.#observed.splice(0)) await this.run(event, details, signal);
     this.log();
   }
@@ -117,7 +115,7 @@ export class SessionHooks {
     const step = new Step(this.#session, `hook-${randomUUID()}`);
     const release = log.hold();
     try {
-      await step.open('anything', closed, false).catch(report);
+      await step.openUnasked(closed).catch(report);
       step.detach();
       return await work();
     } finally {
@@ -149,7 +147,7 @@ export class SessionHooks {
       askSmallModel: (prompt, { model, signal }) =>
         new ModelCalls(session, signal).askSmallModel(prompt, modelNamed(model)),
       runAgent: (prompt, { model, signal }) => session.subagents.judge(prompt, model, signal),
-      callMcpTool: (server, tool, input, signal) => session.mcp.callForText(server, tool, input, signal),
+      callMcpTool: (...call) => session.mcp.callForText(...call),
       onRun: (run) => this.#follow(run),
       aroundBackground: (event, work) => this.#detached(event, work),
       onBackground: (outcome, wakes) => this.#tell(saidBy(outcome), wakes),

@@ -13,10 +13,10 @@ import { compactWithHooks, configureWithHooks, runSetup } from '../customize/lif
 import { mcpCommand } from '../customize/mcp.ts';
 import { memoryCommand } from '../customize/memory.ts';
 import { requestRewind } from '../rewind/rewinds.ts';
-import { exportSession } from '../session/copies.ts';
 import { takeCheckpoint } from '../session/manual.ts';
 import type { Session } from '../session/session.ts';
 import type { Sessions } from '../session/sessions.ts';
+import { exportSession } from '../transfer/export.ts';
 import { ModelCalls } from '../turn/model-calls.ts';
 import { sendMessage } from '../turn/turn.ts';
 import type { Workspace } from '../workspace.ts';

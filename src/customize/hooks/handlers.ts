@@ -5,6 +5,7 @@ import { untilAborted } from '../../platform/abort.ts';
 import { UserError } from '../../platform/errors.ts';
 import { clipMiddle } from '../../text/clip.ts';
 import { valueAt } from '../config-file.ts';
+import type { McpServers } from '../mcp/servers.ts';
 import type { Settings } from '../settings.ts';
 import { runCommand } from './command.ts';
 import type { Handler, Hook, HookInput } from './config.ts';
@@ -21,13 +22,7 @@ export interface HandlerServices {
   askSmallModel?: Ask;
   /** Runs a subagent that can look at the workspace, with no hooks of its own, and gives its last message. */
   runAgent?: Ask;
-  /** Gives the result's text. Rejects if the tool reports an error. */
-  callMcpTool?: (
-    server: string,
-    tool: string,
-    input: Record<string, unknown>,
-    signal: AbortSignal,
-  ) => Promise<string>;
+  callMcpTool?: McpServers['callForText'];
 }
 
 const MAX_INPUT_FOR_MODEL = 100_000;

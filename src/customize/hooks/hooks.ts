@@ -30,7 +30,7 @@ export interface HookHost extends HandlerServices {
   onBackground?(outcome: Outcome, wake: boolean): void;
 }
 
-export interface RunOptions {
+interface RunOptions {
   /** Tests a handler's `if` against the call. Without it, handlers that have one do not run. */
   matchesRule?: (rule: string) => Promise<boolean>;
   /** Hooks for this run only, such as a subagent's own. */

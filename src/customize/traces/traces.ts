@@ -2,7 +2,7 @@ import { t } from '@vscode/l10n';
 import type { Model } from '../../model/model.ts';
 import { UserError } from '../../platform/errors.ts';
 
-export type SpanKind = 'turn' | 'tool' | 'hook' | 'checkpoint' | 'rewind';
+type SpanKind = 'turn' | 'tool' | 'hook' | 'checkpoint' | 'rewind';
 
 /** There is no way to attach anything else to a span, so no prompt, path or content can end up in one. */
 export interface Traces {
