@@ -6,19 +6,22 @@ import { messageOf, UserError } from '../platform/errors.ts';
 import { isInside } from '../platform/paths.ts';
 import type { AppRequests } from '../protocol/requests.ts';
 import type { PanelState, Update } from '../protocol/state.ts';
+import type { Range } from '../protocol/timeline.ts';
 import { adoptStore, declineAdoption } from '../store/registry.ts';
 import type { App } from './api.ts';
+import { compare } from './changes/diffs.ts';
 import { blame, fileHistory } from './changes/history.ts';
 import { FileHunks, presentBytes } from './changes/hunks.ts';
+import { patchOf } from './changes/patch.ts';
 import { suggestResources } from './customize/mcp.ts';
 import type { Host } from './host.ts';
 import { ANSWERS } from './requests.ts';
-import { PendingPreview } from './rewind/preview.ts';
-import { whenStill } from './rewind/rewinds.ts';
-import { exportSession } from './session/copies.ts';
+import { planWhenStill } from './rewind/rewinds.ts';
 import type { Session } from './session/session.ts';
 import { Sessions } from './session/sessions.ts';
+import { type ExportOptions, exportSession } from './transfer/export.ts';
 import { ModelCalls } from './turn/model-calls.ts';
+import { changedFile } from './view/authors.ts';
 import { Feed } from './view/feed.ts';
 import { emptyState, stateOf, statusOf } from './view/status.ts';
 import { Workspace } from './workspace.ts';
@@ -100,9 +103,7 @@ class Mulligan implements App {
   /** The marked hunk is its own preview. */
   async undoHunk(path: string, id: string): Promise<void> {
     const session = await this.#main();
-    const preview = await whenStill(session, async () =>
-      PendingPreview.plan(session, await session.review.undoHunkIntent(path, id)),
-    );
+    const preview = await planWhenStill(session, () => session.review.undoHunkIntent(path, id));
     await preview.apply();
     await session.review.settle([path]);
   }
@@ -115,15 +116,19 @@ class Mulligan implements App {
         line >= each.line - (each.lineCount === 0 ? 1 : 0) && line < each.line + Math.max(1, each.lineCount),
     );
     if (!hunk) throw new UserError(t('This line is the same in both versions. Put the cursor on a change.'));
-    await (
-      await whenStill(session, async () =>
-        PendingPreview.plan(session, await file.intentToRestore(session, hunk)),
-      )
-    ).show();
+    const preview = await planWhenStill(session, () => file.intentToRestore(session, hunk));
+    await preview.show();
   }
 
-  async exportSession(file: string): Promise<void> {
-    await exportSession(await this.#main(), file);
+  async diff(range: Range) {
+    const session = await this.#main();
+    const { changes } = await compare(session, range);
+    const files = changes.map((change) => changedFile(session, change));
+    return { files, patch: await patchOf(session.workspace, changes) };
+  }
+
+  async exportSession(file: string, options?: ExportOptions): Promise<void> {
+    await exportSession(await this.#main(), file, options);
   }
 
   async importSession(file: string): Promise<void> {

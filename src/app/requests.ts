@@ -8,9 +8,10 @@ import { compare, openDiff } from './changes/diffs.ts';
 import { patchOf } from './changes/patch.ts';
 import { configureWithHooks } from './customize/lifecycle.ts';
 import { bisectIntent } from './rewind/bisect.ts';
-import { PendingPreview } from './rewind/preview.ts';
-import { requestRewind, whenStill } from './rewind/rewinds.ts';
+import type { PendingPreview } from './rewind/preview.ts';
+import { planWhenStill, requestRewind } from './rewind/rewinds.ts';
 import { nameCheckpoint, takeCheckpoint } from './session/manual.ts';
+import type { Session } from './session/session.ts';
 import type { Sessions } from './session/sessions.ts';
 import { slashCommands, submit } from './slash/commands.ts';
 import { startTurn } from './turn/turn.ts';
@@ -24,11 +25,24 @@ type Answer<Request> = Request extends (input: infer Input) => Promise<infer Out
   ? (sessions: Sessions, input: Input) => Output | Promise<Output>
   : never;
 
-export type Answers = { [Name in Exclude<keyof AppRequests, 'getState'>]: Answer<AppRequests[Name]> };
+type Answers = { [Name in Exclude<keyof AppRequests, 'getState'>]: Answer<AppRequests[Name]> };
 
 function previewOf({ shown }: Sessions, id?: string): PendingPreview {
   if (shown.preview && (id === undefined || shown.preview.id === id)) return shown.preview;
   throw new UserError(t('That preview is no longer open. Start the rewind again.'));
+}
+
+async function stop(session: Session): Promise<void> {
+  const { workspace, isBusy, delegation, team, subagents } = session;
+  const { editor } = workspace.host;
+  if (!isBusy || !editor) workspace.store.cancelScans();
+  const stopOthers = () => {
+    // Without an editor nothing else can stop background work.
+    if (!editor) return session.stopBackground();
+    // A team would wake its coordinator again. With no turn to stop, the subagents are what is meant.
+    return Promise.all([team.pause(), isBusy ? undefined : subagents.stopAll()]);
+  };
+  await Promise.all([delegation ? undefined : stopOthers(), session.stop()]);
 }
 
 export const ANSWERS: Answers = {
@@ -36,16 +50,7 @@ export const ANSWERS: Answers = {
   findNodes: ({ shown }, { before, filter }) => findNodes(shown, before, filter),
 
   send: submit,
-  async stop({ shown, workspace }) {
-    if (!shown.isBusy) shown.workspace.store.cancelScans();
-    // A team would wake its coordinator again, and without an editor nothing else can stop background work.
-    const others = shown.delegation
-      ? undefined
-      : workspace.host.editor
-        ? shown.team.pause()
-        : shown.stopBackground();
-    await Promise.all([shown.stop(), others]);
-  },
+  stop: ({ shown }) => stop(shown),
   retry: ({ main }) => startTurn(main),
   answer: ({ main }, { id, reply }) => main.asks.answer(id, reply),
   unqueue({ shown }, { id }) {
@@ -96,7 +101,8 @@ export const ANSWERS: Answers = {
     const shown = sessions.mainOnShow();
     if (shown.workspace.host.trust() === 'untrusted')
       throw new UserError(t('Bisect runs a command, so the workspace must be trusted first.'));
-    await (await whenStill(shown, () => PendingPreview.plan(shown, bisectIntent(shown, command)))).show();
+    const preview = await planWhenStill(shown, () => bisectIntent(shown, command));
+    await preview.show();
   },
   keep: ({ main }, { paths }) => main.review.keep(paths),
 

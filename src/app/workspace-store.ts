@@ -19,6 +19,7 @@ export class WorkspaceStore {
   #problem?: string;
   #limited?: string;
   #scans = new AbortController();
+  #lastScan: Promise<unknown> = Promise.resolve();
 
   constructor(workspace: Workspace) {
     this.#workspace = workspace;
@@ -51,8 +52,8 @@ export class WorkspaceStore {
     if (this.#problem) this.#store = undefined;
   }
 
-  /** A scan that shows its progress if it takes long, and that `cancelScans` ends. */
-  async scan(): Promise<Capture> {
+  /** A scan that shows its progress if it takes long, and that `cancelScans` or `stopped` ends. */
+  async scan(stopped?: AbortSignal): Promise<Capture> {
     const onProgress = ({ files, totalFiles }: { files: number; totalFiles: number }) => {
       const label = t(
         'Saving files for rewind: {0} of {1}',
@@ -62,15 +63,22 @@ export class WorkspaceStore {
       this.progress = { label, fraction: files / Math.max(1, totalFiles) };
       this.#workspace.onChange?.();
     };
-    const { signal } = this.#scans;
+    const signal = stopped ? AbortSignal.any([this.#scans.signal, stopped]) : this.#scans.signal;
     try {
-      const capture = await this.use((store) => store.scan({ onProgress, signal }));
+      const scanned = this.use((store) => store.scan({ onProgress, signal }));
+      this.#lastScan = Promise.allSettled([scanned]);
+      const capture = await scanned;
       this.#limited = capture.limited;
       return capture;
     } finally {
       this.progress = null;
       this.#workspace.onChange?.();
     }
+  }
+
+  /** Those that have been started so far, however they end. */
+  async scansEnded(): Promise<void> {
+    await this.#lastScan;
   }
 
   /** Prunes every project's store if that is due. Call it once the session in use holds its files. */
@@ -119,7 +127,7 @@ export class WorkspaceStore {
   }
 }
 
-function limitsOf(preferences: Preferences): Limits {
+export function limitsOf(preferences: Preferences): Limits {
   return {
     maxFileMb: preferences['checkpoints.maxFileMb'],
     maxHistoryMb: preferences['checkpoints.maxHistoryMb'],

@@ -18,7 +18,7 @@ import type { Worktree } from './agents/worktree.ts';
 import { FileLocks } from './file-locks.ts';
 import type { Host } from './host.ts';
 import { startupStep } from './startup-step.ts';
-import { WorkspaceStore } from './workspace-store.ts';
+import { limitsOf, WorkspaceStore } from './workspace-store.ts';
 
 const SECRET_VARIABLE = /^ANTHROPIC_(API_KEY|AUTH_TOKEN|CUSTOM_HEADERS)$/i;
 
@@ -125,7 +125,7 @@ export class Workspace {
   newPolicy(): Policy {
     const { roots, directory: storeDirectory } = this;
     const settings = this.worktree ? settingsIn(roots[0], this.settings) : this.settings;
-    return createPolicy({ settings, roots, storeDirectory });
+    return createPolicy({ settings, roots, storeDirectory, limits: limitsOf(this.preferences) });
   }
 
   get baseUrl(): string | undefined {

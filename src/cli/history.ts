@@ -56,14 +56,13 @@ export function checkpoint(name: string | undefined, options: CommonOptions): Pr
 }
 
 export function diff(from: number, to: number | undefined, options: CommonOptions): Promise<void> {
-  return withApp(options, 'latest', async ({ requests }) => {
+  return withApp(options, 'latest', async (app) => {
     const range = {
       kind: 'between',
       from: { number: from },
       to: to === undefined ? undefined : { number: to },
     } as const;
-    const files = await requests.changedFiles(range);
-    const patch = files.length > 0 ? await requests.patch(range) : '';
+    const { files, patch } = await app.diff(range);
     if (options.json) return printJson({ files, patch });
     if (files.length === 0) return print('No file differs.');
     print(
@@ -74,11 +73,14 @@ export function diff(from: number, to: number | undefined, options: CommonOption
   });
 }
 
-export function exportSession(file: string, options: CommonOptions): Promise<void> {
+export function exportSession(
+  file: string,
+  options: CommonOptions & { withOutput?: boolean },
+): Promise<void> {
   return withApp(options, 'latest', async (app) => {
     if (await holdsSomethingElse(file))
       await confirm(`${file} is not an exported session. Replace it?`, options);
-    await app.exportSession(path.resolve(file));
+    await app.exportSession(path.resolve(file), { withOutput: options.withOutput });
     if (options.json) printJson({ file: path.resolve(file) });
     else print(`Exported to ${file}.`);
   });
@@ -86,7 +88,7 @@ export function exportSession(file: string, options: CommonOptions): Promise<voi
 
 async function holdsSomethingElse(file: string): Promise<boolean> {
   if (!statSync(file, { throwIfNoEntry: false })?.size) return false;
-  const { readExport } = await import('../app/session/export-file.ts');
+  const { readExport } = await import('../app/transfer/export-file.ts');
   return readExport(file).then(
     () => false,
     () => true,

@@ -100,7 +100,9 @@ function buildProgram(): Command {
   command('merge', "bring a worktree's changes back", (worktree: string | undefined, options) =>
     restore({ kind: 'merge', worktree }, options),
   ).argument('[worktree]');
-  command('export', 'save a session as one file', history.exportSession).argument('<file>');
+  command('export', 'save a session as one file', history.exportSession)
+    .argument('<file>')
+    .option('--with-output', 'keep what commands printed, which can show ignored files');
   command('import', 'add an exported session; changes no workspace file', history.importSession).argument(
     '<file>',
   );

@@ -7,7 +7,7 @@ import { expect, test } from 'vitest';
 import { eventually, openWindow, project } from '../support/app.ts';
 import { say } from '../support/stand-in/index.ts';
 import { bash, numberedLines } from '../support/steps.ts';
-import { walkTree } from '../support/tree.ts';
+import { tempWorkspace, walkTree } from '../support/tree.ts';
 
 const CHECK = '! grep -q 4 log.txt';
 /** At the first checkpoint, it waits until the test lets it go on. */
@@ -72,6 +72,27 @@ test('a test that came later is kept in place by unticking it, or counts only fr
   await w.chooseFiles({ paths: [p.path('check.sh')], choice: 'keep' });
   await w.apply();
   expect(said(w)).toContain('first fails at checkpoint 5');
+});
+
+test('it goes through imported checkpoints and the local ones after them', async () => {
+  const { p, w } = await sixSteps();
+  await w.app.exportSession(p.path('../session.mulligan'));
+  const there = { ...tempWorkspace({ 'log.txt': '', 'theirs.txt': 'theirs\n' }), api: p.api };
+  const v = await openWindow(there);
+  await v.app.importSession(p.path('../session.mulligan'));
+  const firstBad = async (command) => {
+    const before = walkTree(there.root);
+    await v.bisect({ command });
+    const listed = v.panel.preview.files.map(({ name }) => name);
+    await v.apply();
+    expect(walkTree(there.root)).toEqual(before);
+    return [v.panel.nodes.find((node) => node.bisect === 'firstBad')?.number, ...listed];
+  };
+  expect(await firstBad(`test -e theirs.txt && ${CHECK}`)).toEqual([5]);
+  await v.goTo(7);
+  await v.turn('more', bash('echo > broken'), bash('echo 7 >> log.txt'));
+  expect(await firstBad(CHECK)).toEqual([5, 'broken', 'log.txt']);
+  expect(await firstBad('! test -e broken')).toEqual([10, 'broken', 'log.txt']);
 });
 
 test('cancelling puts everything back', async () => {

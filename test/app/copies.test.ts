@@ -5,8 +5,8 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { UserError } from '../../src/platform/errors.ts';
 import { openWindow, project } from '../support/app.ts';
-import { call, say } from '../support/stand-in/index.ts';
-import { bash, edit, numberedLines, read, write } from '../support/steps.ts';
+import { call, say, think } from '../support/stand-in/index.ts';
+import { agent, bash, edit, numberedLines, read, write } from '../support/steps.ts';
 import { tempWorkspace, walkTree } from '../support/tree.ts';
 
 const FILES = { 'a.txt': numberedLines(9), 'docs/guide.md': 'guide\n', 'untouched.txt': 'untouched\n' };
@@ -210,6 +210,103 @@ describe('export and import', () => {
     ]);
     await there.w.turn('go on');
     expect(p.api.requests.at(-1).text).toContain('Left out of the export');
+  });
+
+  const SECRETS = {
+    ...FILES,
+    '.gitignore': '.env*\nprivate/\n',
+    '.env': '\uFEFFPASSWORD=swordfish\r\nURL=postgres://me:pw4SECRET9@db/app\r\nMODE=development\r\n',
+    '.env.wide': Buffer.from('\uFEFFTOKEN="two SECRET words"\n', 'utf16le'),
+    'private/key': 'a SECRET in an ignored folder\n',
+    'show.sh': 'cat private/*',
+  };
+  const leaksIn = (file) => JSON.stringify(unpack(file)).match(/.{0,80}(SECRET|swordfish|TERCES)/g);
+
+  test('nor is what commands, searches, hooks, skills or subagents printed of one, in any form', async () => {
+    const hook = { hooks: [{ type: 'command', command: 'sh show.sh' }] };
+    const p = await project({
+      ...SECRETS,
+      '.claude/settings.json': JSON.stringify({ hooks: { UserPromptSubmit: [hook] } }),
+      '.claude/commands/show.md': 'Look: !`sh show.sh`',
+    });
+    fs.symlinkSync('private/key', p.path('link'));
+    const w = await openWindow(p, { host: { trust: () => 'approved' } });
+    await w.turn(
+      '/show',
+      [bash('cat .env'), bash('sh show.sh | rev; exit 1'), bash('sh show.sh', { run_in_background: true })],
+      [
+        call('Grep', { pattern: 'folder', path: 'private', output_mode: 'content' }),
+        read('link'),
+        read('a.txt'),
+      ],
+      agent('look'),
+      bash('sh show.sh | rev'),
+    );
+    await w.type('and this', [{ kind: 'text', label: 'Terminal', text: 'TERCES' }]);
+    await w.app.idle();
+    expect(p.api.requests.at(-1).text.match(/a SECRET in|TERCES/g).length).toBeGreaterThanOrEqual(7);
+    const file = await exported(p, w);
+    expect(leaksIn(file)).toBeNull();
+
+    const there = await clone(p);
+    await there.w.app.importSession(file);
+    expect(there.w.node(3)).toMatchObject({ label: 'sh show.sh | rev; exit 1', failure: 'Command failed' });
+    await there.w.turn('go on');
+    expect(p.api.requests.at(-1).text).toMatch(/\/show[^]*Left out of the export[^]*9\t9[^]*and this/);
+  });
+
+  test.each([false, true])(
+    'nor is a quote of one, also of a version that is gone (with output: %s)',
+    async (withOutput) => {
+      const p = await project(SECRETS);
+      const w = await openWindow(p);
+      await w.turn(
+        'is it swordfish?',
+        [think('It is pw4SECRET9.'), bash('cat .env private/key a.txt')],
+        [
+          say('In development, "two SECRET words" and a SECRET in an ignored folder.'),
+          bash('rm .env # swordfish'),
+        ],
+        call('TodoWrite', {
+          todos: [{ content: 'Change swordfish', activeForm: 'swordfish', status: 'pending' }],
+        }),
+        agent('try swordfish'),
+        say('swordfish works.'),
+      );
+      await w.nameCheckpoint({ number: 2, name: 'swordfish' });
+      const file = path.join(p.base, 'session.mulligan');
+      await w.app.exportSession(file, { withOutput });
+      expect(leaksIn(file)).toBeNull();
+
+      const there = await clone(p);
+      await there.w.app.importSession(file);
+      await there.w.turn('go on');
+      expect(p.api.requests.at(-1).text).toContain('In development, "[left out]" and [left out].');
+      expect(p.api.requests.at(-1).text.includes('8\n9')).toBe(withOutput);
+    },
+  );
+
+  test('an imported checkpoint is compared with a local one, either way round, and with now', async () => {
+    const { p, w } = await twoTurns();
+    const there = await clone(p);
+    await there.w.app.importSession(await exported(p, w));
+    const differences = async (from, to?) =>
+      (await there.w.changedFiles({ kind: 'between', from: { number: from }, to: to && { number: to } })).map(
+        ({ action, name }) => `${action} ${name}`,
+      );
+    expect(await differences(3)).toEqual(['change a.txt']);
+    await there.w.goTo(6);
+    await there.w.turn('third task', write('later.txt', 'later\n'));
+    there.p.write({ 'untouched.txt': 'mine\n' });
+    expect(await differences(6, 8)).toEqual([]);
+    expect(await differences(3, 9)).toEqual(['delete docs/guide.md', 'create later.txt', 'create new.txt']);
+    expect(await differences(9, 3)).toEqual(['create docs/guide.md', 'delete later.txt', 'delete new.txt']);
+    expect(await differences(6)).toEqual(['create later.txt', 'change untouched.txt']);
+
+    const third = await clone(p);
+    await third.w.app.importSession(await exported(there.p, there.w));
+    const { patch } = await third.w.app.diff({ kind: 'between', from: { number: 6 }, to: { number: 9 } });
+    expect(patch.match(/^\+.*/gm)).toEqual(['+++ b/later.txt', '+later']);
   });
 
   test('an import cannot choose the mode or the prompt, stay the latest, or point outside', async () => {

@@ -1,8 +1,7 @@
 // /team and /worktree.
 import { t } from '@vscode/l10n';
 import { UserError } from '../../platform/errors.ts';
-import { PendingPreview } from '../rewind/preview.ts';
-import { whenStill } from '../rewind/rewinds.ts';
+import { planWhenStill } from '../rewind/rewinds.ts';
 import type { Invocation } from '../slash/commands.ts';
 import { table } from '../slash/reports.ts';
 import { sendMessage } from '../turn/turn.ts';
@@ -70,7 +69,7 @@ export async function worktreeCommand({
       sessions.requireStill(worktree);
       const intent = await mergeIntent(worktree);
       const target = await sessions.leaveWorktree();
-      return (await whenStill(target, async () => PendingPreview.plan(target, await intent(target)))).show();
+      return (await planWhenStill(target, () => intent(target))).show();
     }
     case 'leave': {
       if (!here) throw new UserError(t('This session is not in a worktree.'));

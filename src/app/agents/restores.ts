@@ -4,8 +4,7 @@ import { UserError } from '../../platform/errors.ts';
 import type { Point, RewindRequest } from '../../protocol/timeline.ts';
 import type { RestoreRequest, RestoreTarget } from '../../store/api.ts';
 import { headAt } from '../rewind/points.ts';
-import { PendingPreview } from '../rewind/preview.ts';
-import { filesIntent, requestRewind, restoreFiles, revert, whenStill } from '../rewind/rewinds.ts';
+import { filesIntent, planWhenStill, requestRewind, restoreFiles, revert } from '../rewind/rewinds.ts';
 import type { Session } from '../session/session.ts';
 import type { Sessions } from '../session/sessions.ts';
 
@@ -55,14 +54,11 @@ export async function restoreFromAgent(sessions: Sessions, request: RewindReques
   if (owner === main) sessions.showAgent(null);
   else sessions.requireStill(agent.workspace.worktree!);
   if (request.kind === 'undo' || request.kind === 'unreviewed') return requestRewind(owner, request);
-  const preview = await whenStill(owner, async () => {
+  const preview = await planWhenStill(owner, async () => {
     await agent.checkpointer.settled();
     const intent = request.kind === 'revert' ? revert(agent, request.number) : restoreFiles(agent, request);
     const rewind = { kind: 'file', label: intent.title } as const;
-    return PendingPreview.plan(
-      owner,
-      owner === main ? intent : filesIntent(agent, intent.title, rewind, intent.restore!),
-    );
+    return owner === main ? intent : filesIntent(agent, intent.title, rewind, intent.restore!);
   });
   await preview.show();
 }

@@ -3,7 +3,7 @@
 import { randomUUID } from 'node:crypto';
 import path from 'node:path';
 import { t } from '@vscode/l10n';
-import { textBlock, textOf } from '../../agent/context.ts';
+import { textOf } from '../../agent/context.ts';
 import {
   type AgentKind,
   agentKinds,
@@ -12,10 +12,9 @@ import {
   MAX_RUNNING,
   modelNamed,
 } from '../../agent/subagents.ts';
+import { untilAborted } from '../../platform/abort.ts';
 import { messageOf, UserError } from '../../platform/errors.ts';
-import { NO_USAGE } from '../../protocol/usage.ts';
 import type { Conversation } from '../../session/conversation.ts';
-import { type Entry, LOG_VERSION } from '../../session/records.ts';
 import { SessionLog } from '../../session/session-log.ts';
 import type { Member } from '../../session/team.ts';
 import { type AgentRequest, GENERAL_AGENT } from '../../tools/agent.ts';
@@ -24,7 +23,7 @@ import type { Session } from '../session/session.ts';
 import type { Step } from '../session/step.ts';
 import { startTurn } from '../turn/turn.ts';
 import { holdsUnmergedWork } from './merge.ts';
-import { Worktree } from './worktree.ts';
+import { beginLog, rewindLog } from './starting-point.ts';
 
 /** What makes a session a subagent. */
 export interface Delegation {
@@ -64,6 +63,7 @@ export class Subagents {
   readonly running = new Map<string, Session>();
   /** What stops each and waits for its end. One that is still being set up is here already. */
   readonly #runs = new Map<string, () => Promise<void>>();
+  readonly #closing = new Map<string, Promise<void>>();
   readonly #session: Session;
 
   constructor(session: Session) {
@@ -181,6 +181,11 @@ export class Subagents {
     await Promise.all([this.#runs.get(stepId)?.(), ...below]);
   }
 
+  /** A stopped one lets go of its log and its worktree a little later. */
+  async closed(stepId: string): Promise<void> {
+    await this.#closing.get(stepId);
+  }
+
   async stopAll(): Promise<void> {
     await Promise.all([...this.#runs.values()].map((stop) => stop()));
   }
@@ -207,7 +212,7 @@ export class Subagents {
       const log = agentLog(parent.workspace.directory, stepId);
       if (log.file.isEmpty && head)
         throw new UserError(t('Its log was deleted with the session that started it.'));
-      if (log.file.isEmpty) await begin(log, delegation, stopped);
+      if (log.file.isEmpty) await beginLog(log, delegation, stopped);
       else if (head !== log.conversation.branch.head) rewindLog(log, head ?? null);
       child = parent.child(log, delegation);
       this.running.set(stepId, child);
@@ -231,40 +236,32 @@ export class Subagents {
       };
     }
     stopped.removeEventListener('abort', stop);
-    try {
-      await child?.close();
-      if (child && child.workspace !== parent.workspace) output.content += await leaveWorktree(child);
-    } catch (error) {
-      parent.workspace.report(error);
-    }
-    this.running.delete(stepId);
-    this.#runs.delete(stepId);
+    const finished = finish(child, output)
+      .catch((error: unknown) => parent.workspace.report(error))
+      .finally(() => {
+        this.running.delete(stepId);
+        this.#runs.delete(stepId);
+        this.#closing.delete(stepId);
+        parent.background.delete(finished);
+        release?.();
+        parent.changed();
+        parent.team.dispatch();
+      });
+    this.#closing.set(stepId, finished);
+    // Its checkpoints may be queued behind a first snapshot, which Stop does not wait for.
+    await untilAborted(finished, stopped).catch(async () => {
+      if (this.#closing.has(stepId)) parent.background.add(finished);
+      await child?.stopBackground();
+    });
     ended.resolve();
-    release?.();
-    parent.changed();
-    parent.team.dispatch();
     return output;
   }
 }
 
-/** Starts its log, and its worktree if it is to have one. Within a worktree, it shares that one. */
-async function begin(log: SessionLog, delegation: Delegation, signal: AbortSignal): Promise<void> {
-  const { parent, kind, label, isolated } = delegation;
-  const inherited = kind.forks ? inheritance(parent) : [];
-  const made =
-    isolated && !parent.workspace.worktree ? await Worktree.create(parent, label, signal) : undefined;
-  const agent = { name: kind.name, label, inheritedUpTo: inherited.at(-1)?.id };
-  log.fill([{ type: 'session', version: LOG_VERSION, created: Date.now(), agent }, ...inherited]);
-  if (made) log.write((conversation) => conversation.note({ type: 'options', worktree: made.name }));
-}
-
-function rewindLog(log: SessionLog, head: number | null): void {
-  log.write((conversation) => {
-    conversation.note({ type: 'moved', head });
-    if (conversation.branch.turn === null) return;
-    const forModel = 'The work was interrupted or rewound here. Read files again before you rely on them.';
-    conversation.append({ type: 'notice', forModel });
-  });
+async function finish(child: Session | undefined, output: Answer): Promise<void> {
+  await child?.close();
+  if (child && child.workspace !== child.delegation?.parent.workspace)
+    output.content += await leaveWorktree(child);
 }
 
 /** Gives what its parent has to know. A teammate keeps its worktree for its next task. */
@@ -279,39 +276,6 @@ async function leaveWorktree({ workspace, delegation }: Session): Promise<string
     parent.addNews({ type: 'notice', forUser: { level: 'info', text: worktree.keptText } });
   await workspace.store.close();
   return `\n\nIts changes are in the worktree at ${workspace.roots[0]}, not in the workspace. Do not copy them: the user brings them back with /worktree merge ${worktree.name}`;
-}
-
-/** What the parent's model reads now, with its open calls answered. */
-function inheritance({ conversation: { branch } }: Session): Entry[] {
-  const start = branch.contextStart;
-  const earlier = [branch.setup, ...branch.lessons].filter(
-    (entry) => entry && branch.indexOf(entry.id) < start,
-  ) as Entry[];
-  const entries = [...earlier, ...branch.entries.slice(start)]
-    .toSorted((a, b) => a.id - b.id)
-    .map((entry): Entry =>
-      entry.type === 'reply'
-        ? { ...entry, usage: NO_USAGE }
-        : entry.type === 'rewind'
-          ? { ...entry, moveTo: undefined }
-          : entry,
-    );
-  const content = [textBlock('This call goes on in the main conversation. You are a fork of it.')];
-  for (const { id: toolUseId, name: tool } of branch.unanswered) {
-    const id = (entries.at(-1)?.id ?? 0) + 1;
-    entries.push({
-      type: 'result',
-      id,
-      parent: null,
-      time: Date.now(),
-      toolUseId,
-      tool,
-      label: '',
-      status: 'done',
-      content,
-    });
-  }
-  return entries.map((entry, index) => ({ ...entry, parent: entries[index - 1]?.id ?? null }));
 }
 
 function outcomeOf({ conversation, ending }: Session): Answer {

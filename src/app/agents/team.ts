@@ -84,8 +84,10 @@ export class Team {
   async dismiss({ stepId, isolated }: Member): Promise<void> {
     if (this.#working.has(stepId)) this.#dismissed.add(stepId);
     await this.#stop(stepId);
-    const { workspace } = this.#root;
-    const name = isolated ? agentLog(workspace.directory, stepId).conversation.options.worktree : undefined;
+    if (!isolated) return;
+    const { workspace, subagents } = this.#root;
+    await subagents.closed(stepId);
+    const name = agentLog(workspace.directory, stepId).conversation.options.worktree;
     await Worktree.all(workspace.home)
       .find((each) => each.name === name)
       ?.removeIfMerged(this.#root)
@@ -145,7 +147,8 @@ export class Team {
       const { name, stepId } = member;
       const hasNewMail = state.unread(name).size > 0 && this.#newestMail(name) !== this.#gaveUpAt.get(stepId);
       const isLeaving = state.pending.some((event) => event.kind === 'left' && event.name === name);
-      if (this.#working.has(stepId) || isLeaving || (member.idle && !hasNewMail)) continue;
+      const isRunning = this.#working.has(stepId) || root.subagents.running.has(stepId);
+      if (isRunning || isLeaving || (member.idle && !hasNewMail)) continue;
       if (root.subagents.count < MAX_RUNNING) this.#wake(member);
     }
     if (this.hasMail(root)) wake(root);

@@ -99,7 +99,7 @@ export class Worktree {
       await git(home, repository, 'worktree', 'add', '--quiet', '-b', branch, checkout, 'HEAD');
       await copyUncommitted(home, repository, checkout);
       await mkdir(worktree.root, { recursive: true });
-      const { position: base, limited } = await worktree.workspace.scan();
+      const { position: base, limited } = await worktree.workspace.store.scan(signal);
       if (limited) throw new UserError(limited);
       await worktree.workspace.withStore((store) =>
         store.retain({ sessionId: name, number: 1, from: base, named: true }),

@@ -5,11 +5,11 @@ import { UserError } from '../../platform/errors.ts';
 import { displayPath } from '../../platform/paths.ts';
 import type { Range } from '../../protocol/timeline.ts';
 import type { Checkpoint } from '../../session/conversation.ts';
-import type { ChangeQuery, FileChange, FileState } from '../../store/api.ts';
+import type { ChangeQuery, FileChange, FileState, Side } from '../../store/api.ts';
 import { decodeText } from '../../text/encoding.ts';
 import type { Content, FileDiff } from '../host.ts';
 import { isBisect } from '../rewind/bisect.ts';
-import { pointText, targetAt } from '../rewind/points.ts';
+import { pointText, targetAt, wholeTargetAt } from '../rewind/points.ts';
 import type { Session } from '../session/session.ts';
 import { isByOthers } from '../view/authors.ts';
 
@@ -18,7 +18,7 @@ export interface Change extends FileChange {
   beforeBytes?: Uint8Array;
 }
 
-export interface Comparison {
+interface Comparison {
   title: string;
   changes: Change[];
   /** The right side is the workspace as it is. */
@@ -27,7 +27,7 @@ export interface Comparison {
 
 interface Queries {
   title: string;
-  queries: ChangeQuery[];
+  queries: (ChangeQuery | { across: Side; to: Side | 'now' })[];
 }
 
 export function contentOf(state: FileState): Content {
@@ -55,7 +55,12 @@ export async function compare(session: Session, range: Range, path?: string): Pr
   const { title, queries } = queriesOf(session, range);
   const found = new Map<string, Change>();
   for (const query of queries) {
-    for (const change of await session.workspace.withStore((store) => store.changes({ ...query, paths }))) {
+    const changes = await session.workspace.withStore((store) =>
+      'across' in query
+        ? store.changesAcross(query.across, query.to, paths)
+        : store.changes({ ...query, paths }),
+    );
+    for (const change of changes) {
       const authors = change.authors.filter((author) => !isBisect(author));
       if (!found.has(change.path)) found.set(change.path, { ...change, authors });
     }
@@ -79,43 +84,30 @@ function queriesOf(session: Session, range: Exclude<Range, { kind: 'unreviewed' 
       return { title: t('Changed by others before checkpoint {0}', range.number), queries };
     }
     case 'between': {
-      const { position: from, importId } = targetAt(session, range.from);
-      const to = range.to && targetAt(session, range.to);
-      if (to && to.importId !== importId) {
-        throw new UserError(
-          t('An imported checkpoint can be compared with another from its import, or with now.'),
-        );
-      }
+      const from = wholeTargetAt(session, range.from);
+      const to = range.to && wholeTargetAt(session, range.to);
       const title = t(
         'From {0} to {1}',
         pointText(session, range.from),
         range.to ? pointText(session, range.to) : t('now'),
       );
-      return { title, queries: [{ from, to: to?.position ?? 'now', importId }] };
+      if (from.importId !== to?.importId) return { title, queries: [{ across: from, to: to ?? 'now' }] };
+      return {
+        title,
+        queries: [{ from: from.position, to: to?.position ?? 'now', importId: from.importId }],
+      };
     }
     case 'session': {
       // Each import has its own positions, and so has what was done here.
       const firsts = new Map<string | undefined, ChangeQuery>();
       for (const checkpoint of conversation.checkpoints) {
-        if (firsts.has(checkpoint.files?.importId) || !isKept(session, checkpoint)) continue;
+        if (firsts.has(checkpoint.files?.importId) || !session.checkpointer.isKept(checkpoint)) continue;
         const { position: from, importId } = targetAt(session, { number: checkpoint.number, before: true });
         firsts.set(importId, { from, to: 'now', importId, own });
       }
       return { title: t('All changes in this session'), queries: [...firsts.values()] };
     }
   }
-}
-
-function isKept({ checkpointer }: Session, checkpoint: Checkpoint): boolean {
-  return checkpoint.files?.position !== undefined && !checkpointer.isPruned(checkpoint);
-}
-
-/** The oldest checkpoint whose files can still be read. */
-export function firstKept(
-  session: Session,
-  isWanted: (checkpoint: Checkpoint) => boolean,
-): Checkpoint | undefined {
-  return session.conversation.checkpoints.find((each) => isKept(session, each) && isWanted(each));
 }
 
 function stepQuery(session: Session, checkpoint: Checkpoint): Queries {

@@ -5,12 +5,13 @@ import type { Status } from '../../protocol/state.ts';
 import type { RestoreTarget } from '../../store/api.ts';
 import type { Hunk } from '../api.ts';
 import type { Restored } from '../rewind/aftermath.ts';
+import { firstPosition } from '../rewind/points.ts';
 import type { Intent } from '../rewind/preview.ts';
 import { filesIntent } from '../rewind/rewinds.ts';
 import { sizeOf } from '../session/checkpointer.ts';
 import type { Session } from '../session/session.ts';
 import { changedFile } from '../view/authors.ts';
-import { type Change, firstKept } from './diffs.ts';
+import type { Change } from './diffs.ts';
 import { type FileHunks, presentBytes } from './hunks.ts';
 import { extended, type Marks, type Unreviewed, unreviewedChanges, unreviewedHunks } from './unreviewed.ts';
 
@@ -141,10 +142,7 @@ export class Review {
 
   #markOf(path?: string): number | undefined {
     const { review } = this.#session.conversation;
-    if (this.#start === undefined) {
-      const first = firstKept(this.#session, ({ files }) => !files?.importId)?.files;
-      this.#start = first?.from ?? first?.position;
-    }
+    this.#start ??= firstPosition(this.#session);
     const mark = (path === undefined ? undefined : review.files.get(path)) ?? review.all ?? 0;
     return this.#start === undefined ? undefined : Math.max(this.#start, mark);
   }

@@ -70,7 +70,6 @@ export function createDemoModel(millisecondsPerWord = 30): Model {
       }
       if (signal.aborted) return reply(said, [], 'stopped');
       if (!call) return reply(say, [], 'end_turn');
-      onEvent?.({ type: 'toolCall', name: call.name });
       return reply(
         say,
         [{ type: 'tool_use', id: `toolu_${randomUUID().replaceAll('-', '')}`, ...call }],

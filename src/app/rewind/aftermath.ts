@@ -1,6 +1,7 @@
 // Logs a rewind whose files, if any, have been written, and tells the model where files and conversation now differ.
 import { t } from '@vscode/l10n';
 import { textBlock } from '../../agent/context.ts';
+import { untilAborted } from '../../platform/abort.ts';
 import { displayPath } from '../../platform/paths.ts';
 import type { NewEntry, Rewind } from '../../session/records.ts';
 import type { ApplyResult, RestoreTarget } from '../../store/api.ts';
@@ -10,7 +11,7 @@ const PATHS_NAMED = 40;
 
 export type Restored = Omit<Extract<ApplyResult, { applied: true }>, 'applied'>;
 
-export interface Aftermath {
+interface Aftermath {
   restored?: Restored;
   /** The files as the conversation that is gone back to last saw them. */
   target?: RestoreTarget;
@@ -23,9 +24,9 @@ export async function completeRewind(session: Session, rewind: Rewind, aftermath
   const { restored } = aftermath;
   const moves = rewind.moveTo !== undefined;
   const lessons = conversation.branch.lessons;
-  const forModel = await (moves
-    ? differences(session, rewind, aftermath)
-    : restoredText(session, rewind, restored));
+  const forModel = moves
+    ? await differences(session, rewind, aftermath)
+    : restoredText(session, rewind, restored);
 
   const mark = checkpointer.mark();
   conversation.append({ type: 'rewind', mark, ...rewind });
@@ -82,7 +83,7 @@ export async function completeRewind(session: Session, rewind: Rewind, aftermath
     files: restored?.written ?? [],
   });
   await session.hooks.catchUp(session.stopped);
-  await checkpointer.settled();
+  await checkpointer.settled(session.stopped);
   session.reset();
   if (restored) await workspace.host.editor?.filesRestored(restored.written);
 }
@@ -97,15 +98,13 @@ function restoredText(
   session: Session,
   { kind }: Rewind,
   restored: Restored | undefined,
-): Promise<string | undefined> {
+): string | undefined {
+  if (!restored?.written.length) return undefined;
   const what =
     kind === 'merge'
       ? 'The user merged the changes of a worktree into these files,'
       : 'The user restored these files to another point in their history and kept the conversation. Changes to them that you see above may be gone,';
-  const text = restored?.written.length
-    ? `${what} so read them again before you rely on them or edit them.\n${list(session, restored.written)}`
-    : undefined;
-  return Promise.resolve(text);
+  return `${what} so read them again before you rely on them or edit them.\n${list(session, restored.written)}`;
 }
 
 async function differences(
@@ -128,14 +127,12 @@ export async function mismatchText(
     'The user went back to this point of the conversation. Files may not be as they were here, so read them again before you rely on them or edit them.';
   if (!target || target.importId) return unknown;
   try {
-    const changes = await session.workspace.withStore(async (store) =>
+    const asked = session.workspace.withStore(async (store) =>
       store.changes({ from: target.position, to: position ?? (await store.current()).position }),
     );
-    if (changes.length === 0) return undefined;
-    return `The user went back to this point of the conversation, but these files are not as they were here: later changes to them remain. Read them again before you rely on them or edit them.\n${list(
-      session,
-      changes.map((change) => change.path),
-    )}`;
+    const paths = (await untilAborted(asked, session.stopped)).map((change) => change.path);
+    if (paths.length === 0) return undefined;
+    return `The user went back to this point of the conversation, but these files are not as they were here: later changes to them remain. Read them again before you rely on them or edit them.\n${list(session, paths)}`;
   } catch (error) {
     session.workspace.report(error);
     return unknown;

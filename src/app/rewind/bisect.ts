@@ -12,7 +12,7 @@ import type { Session } from '../session/session.ts';
 import { ModelCalls } from '../turn/model-calls.ts';
 import { toolContext } from '../turn/tool-context.ts';
 import { describe } from '../view/timeline.ts';
-import { targetAt } from './points.ts';
+import { wholeTargetAt } from './points.ts';
 import type { Intent } from './preview.ts';
 import { unsavedFiles } from './unsaved.ts';
 
@@ -34,14 +34,20 @@ function stepOf({ stepId }: Begun): StepRef {
 
 /** The points of the present branch at which the files differ from the point before. */
 function candidates({ conversation, checkpointer }: Session): Checkpoint[] {
+  const kept = conversation.checkpoints.filter(
+    (each) => conversation.branch.has(each.entry.id) && checkpointer.isKept(each),
+  );
+  // The imports that an import itself came with carry other paths.
+  const importId = kept.findLast(({ files }) => files?.importId)?.files?.importId;
   const found: Checkpoint[] = [];
-  let lastPosition: number | undefined;
-  for (const checkpoint of conversation.checkpoints) {
-    const { position, importId } = checkpoint.files ?? {};
-    if (position === undefined || position === lastPosition || importId) continue;
-    if (!conversation.branch.has(checkpoint.entry.id) || checkpointer.isPruned(checkpoint)) continue;
+  for (const checkpoint of kept) {
+    const { files, entry } = checkpoint;
+    const last = found.at(-1)?.files;
+    if (files?.importId && files.importId !== importId) continue;
+    if (files?.position === last?.position && files?.importId === last?.importId) continue;
+    // That is the clone as it was before it got the imported files.
+    if (last?.importId && !files?.importId && entry.type === 'rewind') continue;
     found.push(checkpoint);
-    lastPosition = position;
   }
   return found;
 }
@@ -62,7 +68,7 @@ export function bisectIntent(session: Session, command: string): Intent {
       'These files step through earlier checkpoints while the command runs, about {0} times, and are then put back as they are now. The conversation stays.',
       expectedRuns(points),
     ),
-    restore: { target: targetAt(session, first), scope: { kind: 'exact' }, own: session.ownership },
+    restore: { target: wholeTargetAt(session, first), scope: { kind: 'exact' }, own: session.ownership },
     async carryOut(_write, { signal, kept }) {
       if ((await unsavedFiles(session.workspace)).length > 0) {
         throw new UserError(t('Save your open files first: bisect changes files under the editor.'));
@@ -84,7 +90,7 @@ async function bisect(
   for (const { number, bisect: mark } of conversation.checkpoints) {
     if (mark) conversation.note({ type: 'checkpoint', number, bisect: null });
   }
-  const { position: from } = await workspace.scan();
+  const { position: from } = await workspace.store.scan(signal);
   const begun = { type: 'begun', stepId: randomUUID(), from, work: { kind: 'bisect' } } as const;
   conversation.note(begun);
 
@@ -152,10 +158,10 @@ async function visit(
   point: Checkpoint,
   kept: ReadonlySet<string>,
 ): Promise<void> {
-  const target = targetAt(session, point);
+  const target = wholeTargetAt(session, point);
   const [history, meanwhile] = await session.workspace.withStore((store) =>
     Promise.all([
-      store.changes({ from: target.position, to: begun.from }),
+      store.changesAcross(target, { position: begun.from }),
       store.changes({ from: begun.from, to: 'now' }),
     ]),
   );

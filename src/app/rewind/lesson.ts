@@ -2,6 +2,7 @@ import { t } from '@vscode/l10n';
 import { contextOf } from '../../agent/context.ts';
 import { draftLesson, lessonPrompt, type LessonSource } from '../../agent/recovery/lesson.ts';
 import { askAbout } from '../../agent/summarizer.ts';
+import { untilAborted } from '../../platform/abort.ts';
 import { displayPath } from '../../platform/paths.ts';
 import type { Point } from '../../protocol/timeline.ts';
 import type { Session } from '../session/session.ts';
@@ -11,7 +12,7 @@ import { headAt, targetIfKept } from './points.ts';
 
 /** The model's draft or, if it cannot be had, one made from the failure events. */
 export async function writeLesson(session: Session, to: Point, signal: AbortSignal): Promise<string> {
-  const source = await lessonSource(session, to);
+  const source = await untilAborted(lessonSource(session, to), signal);
   try {
     return await session.withProgress(t('Drafting the lesson'), async () => {
       const summarizer = await new ModelCalls(session, signal).summarizer();

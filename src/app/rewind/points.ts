@@ -40,6 +40,18 @@ export function targetAt({ conversation, checkpointer }: Session, point: Point):
   };
 }
 
+/** For an imported checkpoint, the files that did not come with it count as the session first found them here. */
+export function wholeTargetAt(session: Session, point: Point): RestoreTarget {
+  const target = targetAt(session, point);
+  return target.importId === undefined ? target : { ...target, base: firstPosition(session) };
+}
+
+/** The oldest state of this workspace that the session still has. */
+export function firstPosition({ conversation, checkpointer }: Session): number | undefined {
+  const first = conversation.checkpoints.find((each) => checkpointer.isKept(each) && !each.files?.importId);
+  return first?.files?.from ?? first?.files?.position;
+}
+
 export function targetIfKept(session: Session, point: Point): RestoreTarget | undefined {
   const checkpoint = session.conversation.checkpoint(point.number);
   return session.checkpointer.problemOf(checkpoint) === undefined ? targetAt(session, point) : undefined;

@@ -1,6 +1,7 @@
 // The one way to write files back: plan, show the plan, apply that plan.
 import { randomUUID } from 'node:crypto';
 import { t } from '@vscode/l10n';
+import { untilAborted } from '../../platform/abort.ts';
 import { UserError } from '../../platform/errors.ts';
 import { displayPath } from '../../platform/paths.ts';
 import type { FileChoice, Preview, PreviewFile, RewindRequest } from '../../protocol/timeline.ts';
@@ -11,6 +12,7 @@ import { contentOf, isShownInDiff } from '../changes/diffs.ts';
 import type { Content, FileDiff } from '../host.ts';
 import type { Session } from '../session/session.ts';
 import { changedFile, headText, uncoveredText } from '../view/authors.ts';
+import type { Workspace } from '../workspace.ts';
 import type { Restored } from './aftermath.ts';
 import { unsavedFiles } from './unsaved.ts';
 
@@ -35,7 +37,7 @@ export interface Intent {
   ): Promise<void>;
 }
 
-export interface Confirmation {
+interface Confirmation {
   signal: AbortSignal;
   lesson: string | undefined;
   /** Files that the user chose to leave as they are. */
@@ -69,11 +71,9 @@ export class PendingPreview {
   }
 
   /** Makes it the session's preview, in place of any other. Nothing is shown until `show`. */
-  static async plan(session: Session, intent: Intent): Promise<PendingPreview> {
-    const { restore } = intent;
-    const unsaved = await unsavedFiles(session.workspace);
-    const plan = restore
-      ? await session.workspace.withStore((store) => store.planRestore({ ...restore, unsaved }))
+  static async plan(session: Session, intent: Intent, signal: AbortSignal): Promise<PendingPreview> {
+    const plan = intent.restore
+      ? await planRestore(session.workspace, intent.restore, signal)
       : { id: randomUUID(), files: [], leftAlone: [], headMoved: [], branchSwitched: false };
     return PendingPreview.#adopt(session, intent, plan, []);
   }
@@ -175,7 +175,8 @@ export class PendingPreview {
     await session.run(async (signal) => {
       if (session.preview !== this)
         throw new UserError(t('That preview is no longer open. Start the rewind again.'));
-      await session.checkpointer.settled();
+      await session.checkpointer.settled(signal);
+      signal.throwIfAborted();
       const kept = new Set([...this.#choices].flatMap(([path, choice]) => (choice === 'keep' ? [path] : [])));
       try {
         await this.intent.carryOut(
@@ -271,6 +272,23 @@ export class PendingPreview {
       : contentOf(this.#resultOf(file));
     return { path: file.path, before: contentOf(file.present), after };
   }
+}
+
+async function planRestore(
+  workspace: Workspace,
+  restore: Omit<RestoreRequest, 'unsaved'>,
+  signal: AbortSignal,
+): Promise<RestorePlan> {
+  const unsaved = await unsavedFiles(workspace);
+  const planned = workspace.withStore((store) => store.planRestore({ ...restore, unsaved }));
+  return untilAborted(planned, signal).catch((error: unknown) => {
+    if (signal.aborted) {
+      planned
+        .then(({ id }) => workspace.withStore((store) => store.discardPlan(id)))
+        .catch((late: unknown) => workspace.report(late));
+    }
+    throw error;
+  });
 }
 
 function planWarnings(session: Session, { headMoved, branchSwitched, leftAlone }: RestorePlan): string[] {

@@ -3,6 +3,7 @@ import { lstat } from 'node:fs/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { t } from '@vscode/l10n';
 import { summarizeAfter, summarizeBefore } from '../../agent/compaction.ts';
+import { untilAborted } from '../../platform/abort.ts';
 import { UserError } from '../../platform/errors.ts';
 import { displayPath, isInside } from '../../platform/paths.ts';
 import type { RewindRequest } from '../../protocol/timeline.ts';
@@ -12,7 +13,7 @@ import { defaultRestore } from '../agents/restores.ts';
 import { repair } from '../session/repair.ts';
 import type { Session } from '../session/session.ts';
 import { ModelCalls } from '../turn/model-calls.ts';
-import { completeRewind } from './aftermath.ts';
+import { completeRewind, type Restored } from './aftermath.ts';
 import { writeLesson } from './lesson.ts';
 import { headAt, pointText, targetAt, targetIfKept } from './points.ts';
 import { type Intent, PendingPreview } from './preview.ts';
@@ -20,16 +21,28 @@ import { type Intent, PendingPreview } from './preview.ts';
 type RequestOf<Kind> = Extract<RewindRequest, { kind: Kind }>;
 
 /** Stops the turn, and runs `task` when every checkpoint so far is complete. */
-export async function whenStill<Result>(
+async function whenStill<Result>(
   session: Session,
   task: (signal: AbortSignal) => Promise<Result>,
 ): Promise<Result> {
   await session.stop();
   return session.run(async (signal) => {
+    await untilAborted(session.workspace.store.scansEnded(), signal);
     await repair(session);
-    await session.checkpointer.settled();
+    await session.checkpointer.settled(signal);
+    signal.throwIfAborted();
     return task(signal);
   });
+}
+
+/** Stops the turn, and plans what `intend` then gives. Nothing is shown yet. */
+export function planWhenStill(
+  session: Session,
+  intend: () => Intent | Promise<Intent>,
+): Promise<PendingPreview> {
+  return whenStill(session, async (signal) =>
+    PendingPreview.plan(session, await untilAborted(Promise.resolve(intend()), signal), signal),
+  );
 }
 
 /** Shows the preview, or carries out at once what has nothing to preview. */
@@ -46,22 +59,17 @@ export async function requestRewind(
     const details = { mode: 'mode' in request ? request.mode : request.kind, request };
     const { blocked } = await session.hooks.run('PreRewind', details, signal);
     session.hooks.log();
-    // A hook that was stopped has not passed the rewind.
-    if (session.hooks.has('PreRewind', details)) signal.throwIfAborted();
+    await session.checkpointer.settled(signal);
+    signal.throwIfAborted();
     if (blocked !== undefined) throw new UserError(t('A hook prevented the rewind: {0}', blocked));
-    await session.checkpointer.settled();
     const intent = await intentOf(session, request, signal);
     if (!intent) return undefined;
     const wantsLesson = request.kind === 'rewind' && request.lesson && request.mode !== 'code';
     const lesson = wantsLesson
       ? (proposal?.lesson ?? (await writeLesson(session, request.to, signal)))
       : undefined;
-    return PendingPreview.plan(session, {
-      ...intent,
-      request,
-      lesson,
-      proposedBecause: proposal?.proposedBecause,
-    });
+    const proposedBecause = proposal?.proposedBecause;
+    return PendingPreview.plan(session, { ...intent, request, lesson, proposedBecause }, signal);
   });
   if (preview && request.kind === 'files') await refuseIfUncovered(session, preview, request);
   await (preview ? preview.show() : session.preview?.close());
@@ -118,8 +126,16 @@ function intentOf(
     case 'undo':
       return undo(session);
     case 'unreviewed':
-      return session.review.undoIntent(request.paths);
+      return untilAborted(session.review.undoIntent(request.paths), signal);
   }
+}
+
+/** Writes the files, then logs the rewind. */
+function writeAndLog(session: Session, rewind: Rewind, target: RestoreTarget): Intent['carryOut'] {
+  return async (write) => {
+    const restored = await write(rewind);
+    if (restored) await completeRewind(session, { ...rewind, stepId: restored.stepId }, { restored, target });
+  };
 }
 
 /** A restore that leaves the conversation where it is. */
@@ -133,15 +149,7 @@ export function filesIntent(
     title,
     conversation: t('The conversation stays, and the model is told which files changed.'),
     restore,
-    async carryOut(write) {
-      const restored = await write(rewind);
-      if (restored)
-        await completeRewind(
-          session,
-          { ...rewind, stepId: restored.stepId },
-          { restored, target: restore.target },
-        );
-    },
+    carryOut: writeAndLog(session, rewind, restore.target),
   };
 }
 
@@ -161,16 +169,11 @@ async function rewindTo(session: Session, request: RequestOf<'rewind'>): Promise
   const target = withCode ? targetAt(session, to) : targetIfKept(session, to);
   const label = withCode ? t('Rewound to {0}', where) : t('Rewound the conversation to {0}', where);
   const rewind = { kind: mode, label, to: to.number, moveTo: headAt(session, to) };
-  const finish = async (
-    stepId?: string,
-    restored?: Parameters<typeof completeRewind>[2]['restored'],
-    lesson?: string,
-  ) => {
+  const finish = async (restored?: Restored & { stepId: string }, lesson?: string) => {
     const entry: NewEntry | undefined = lesson === undefined ? undefined : { type: 'lesson', text: lesson };
-    await completeRewind(session, { ...rewind, stepId }, { restored, target, entry });
+    await completeRewind(session, { ...rewind, stepId: restored?.stepId }, { restored, target, entry });
     const prompt = session.conversation.checkpoint(to.number).entry;
-    if (prompt.type === 'prompt')
-      session.emit({ type: 'compose', draft: { text: prompt.text, attachments: prompt.attachments } });
+    if (prompt.type === 'prompt') session.compose(prompt);
   };
   if (!withCode && !request.lesson) {
     await session.stopBackground();
@@ -189,7 +192,7 @@ async function rewindTo(session: Session, request: RequestOf<'rewind'>): Promise
     restore: withCode && target ? restoreOf(target) : undefined,
     async carryOut(write, { lesson }) {
       const restored = withCode ? await write(rewind) : undefined;
-      if (restored || !withCode) await finish(restored?.stepId, restored, lesson);
+      if (restored || !withCode) await finish(restored, lesson);
     },
   };
 }
@@ -290,10 +293,6 @@ async function undo(session: Session): Promise<Intent | undefined> {
       'The conversation goes back to just before that rewind. Steps taken since stay on the timeline, as a branch.',
     ),
     restore: { target, scope: { kind: 'own', settledIn: entry.stepId }, own: session.ownership },
-    async carryOut(write) {
-      const restored = await write(rewind);
-      if (restored)
-        await completeRewind(session, { ...rewind, stepId: restored.stepId }, { restored, target });
-    },
+    carryOut: writeAndLog(session, rewind, target),
   };
 }

@@ -1,5 +1,6 @@
 // Gives each checkpoint its files. A checkpoint's entry is logged at once; its scan is waited for only by the next write.
 import { t } from '@vscode/l10n';
+import { untilAborted } from '../../platform/abort.ts';
 import { messageOf } from '../../platform/errors.ts';
 import type { ChangeSize } from '../../protocol/timeline.ts';
 import type { Checkpoint } from '../../session/conversation.ts';
@@ -108,8 +109,12 @@ export class Checkpointer {
     );
   }
 
-  async settled(): Promise<void> {
-    for (let waitedFor; waitedFor !== this.#recorded;) await (waitedFor = this.#recorded);
+  /** Waits until every checkpoint so far is complete, or the signal comes. It never rejects. */
+  async settled(signal?: AbortSignal): Promise<void> {
+    for (let waitedFor; waitedFor !== this.#recorded;) {
+      waitedFor = this.#recorded;
+      await (signal ? Promise.allSettled([untilAborted(waitedFor, signal)]) : waitedFor);
+    }
   }
 
   /** Keeps pruning away from this session, and learns what it took before. */
@@ -135,6 +140,10 @@ export class Checkpointer {
     const { root, workspace } = this.#session;
     if (workspace.worktree) return !workspace.worktree.exists;
     return this.#pruned.has(number) || from < root.checkpointer.#oldestPosition;
+  }
+
+  isKept(checkpoint: Checkpoint): boolean {
+    return checkpoint.files?.position !== undefined && !this.isPruned(checkpoint);
   }
 
   /** Why the checkpoint's files cannot be restored, if they cannot. */

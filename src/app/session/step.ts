@@ -7,7 +7,7 @@ import { messageOf } from '../../platform/errors.ts';
 import { displayPath, isInside } from '../../platform/paths.ts';
 import type { AgentRef } from '../../protocol/chat.ts';
 import type { Files } from '../../session/records.ts';
-import type { Capture, FileState, StepRef, StepScope } from '../../store/api.ts';
+import type { Capture, FileState, Ownership, StepRef, StepScope } from '../../store/api.ts';
 import type { PreparedCall } from '../../tools/tool.ts';
 import { unsavedFiles } from '../rewind/unsaved.ts';
 import { uncoveredText } from '../view/authors.ts';
@@ -103,18 +103,34 @@ export class Step {
     checkpointer.record(mark.number, Promise.resolve(files));
   }
 
-  /** Call before writing. If the write could not be rewound, the user is asked first, if it `asks`. */
+  /** Call before writing. If the write could not be rewound, the user is asked first. */
   async open(writes: PreparedCall['writes'], signal: AbortSignal, asks = true): Promise<void> {
+    const { workspace } = this.#session;
+    if (Array.isArray(writes)) {
+      const isInUsersFolder = (path: string) =>
+        workspace.home.roots.some((root) => isInside(root, path) && !isInside(workspace.roots[0], path));
+      if (workspace.worktree && writes.some(isInUsersFolder))
+        throw new DeniedError(`You work in a worktree. Change the file below ${workspace.roots[0]} instead.`);
+      this.#unlock = await workspace.fileLocks.take(writes, signal);
+    }
+    const problem = await this.#begin(writes, signal);
+    if (problem !== undefined && asks) await this.#askToGoOn(problem, signal);
+  }
+
+  /** For a hook, which may write anything and has to run even when the store is down. */
+  async openUnasked(signal: AbortSignal): Promise<void> {
+    await this.#begin('anything', signal);
+  }
+
+  /** Records the state before. Gives the reason if the write could not be rewound. */
+  async #begin(writes: PreparedCall['writes'], signal: AbortSignal): Promise<string | undefined> {
     const { workspace, checkpointer } = this.#session;
     const shareScan = checkpointer.justScanned;
     checkpointer.timePasses();
-    const isInUsersFolder = (path: string) =>
-      workspace.home.roots.some((root) => isInside(root, path) && !isInside(workspace.roots[0], path));
-    if (workspace.worktree && Array.isArray(writes) && writes.some(isInUsersFolder))
-      throw new DeniedError(`You work in a worktree. Change the file below ${workspace.roots[0]} instead.`);
-    if (Array.isArray(writes)) this.#unlock = await workspace.fileLocks.take(writes);
-    if (writes === 'nothing' || !workspace.preferences['checkpoints.enabled']) return;
+    if (writes === 'nothing' || !workspace.preferences['checkpoints.enabled']) return undefined;
 
+    // A step that was already queued would go on with a first snapshot that has been cancelled.
+    await untilAborted(workspace.store.scansEnded(), signal);
     const scope: StepScope =
       writes === 'anything'
         ? { kind: 'workspace', shareScan }
@@ -124,7 +140,7 @@ export class Step {
     try {
       capture = await untilAborted(begun, signal);
     } catch (error) {
-      if (!signal.aborted) return asks ? this.#askToGoOn(messageOf(error), signal) : undefined;
+      if (!signal.aborted) return messageOf(error);
       begun.then(() => this.#end()).catch((late: unknown) => workspace.report(late));
       throw error;
     }
@@ -134,13 +150,8 @@ export class Step {
       this.#opening = capture;
       if (!this.#delegated) this.#noteBegun(capture.position);
     }
-    const lost =
-      writes === 'anything' ? undefined : capture.skipped.find(({ path }) => writes.includes(path));
-    if (lost)
-      await this.#askToGoOn(
-        `${displayPath(workspace.roots, lost.path)}: ${uncoveredText(lost.reason)}`,
-        signal,
-      );
+    const lost = capture.skipped.find(({ path }) => writes !== 'anything' && writes.includes(path));
+    return lost && this.#notSavedText(lost);
   }
 
   /** Its command goes on in the background, while the user may be at work too. */
@@ -152,7 +163,7 @@ export class Step {
       .catch((error: unknown) => workspace.report(error));
   }
 
-  /** Call as soon as the writing is over. It does not wait for the scan. `killed` is for a detached command. */
+  /** Call as soon as the writing is over. It does not wait for the scan. `killed`: it was stopped after running unattended. */
   close(killed?: boolean): void {
     this.#unlock?.();
     this.#unlock = undefined;
@@ -177,7 +188,7 @@ export class Step {
     const closings = await Promise.all(this.#closings);
     const last = closings.at(-1);
     if (!last || goesOn) return { ...filesOf(this.#opening, true), from };
-    const own = { sessions: [{ id: this.#ref.sessionId }], stepIds: [this.#ref.stepId] };
+    const own = this.#own;
     const isFew = last.own.files > 0 && last.own.files <= PATHS_NAMED;
     const listed =
       isFew || closings.length > 1
@@ -187,9 +198,7 @@ export class Step {
     const hashOf = (state: FileState) => (state.type === 'file' ? state.hash : undefined);
     const before = new Set(this.#opening.skipped.map(({ path }) => path));
     const missed = last.skipped.filter(({ path }) => !before.has(path));
-    const notSaved = missed.map(
-      ({ path, reason }) => `${displayPath(workspace.roots, path)}: ${uncoveredText(reason)}`,
-    );
+    const notSaved = missed.map((skipped) => this.#notSavedText(skipped));
     return {
       ...filesOf(last, this.#scans),
       from,
@@ -206,12 +215,20 @@ export class Step {
   async #delegatedFiles(start: Capture, goesOn: boolean): Promise<Files> {
     const from = start.position;
     if (goesOn) return { ...filesOf(start, false), from };
-    const own = { sessions: [{ id: this.#ref.sessionId }], stepIds: [this.#ref.stepId] };
+    const own = this.#own;
     return this.#session.workspace.withStore(async (store) => {
       const end = await store.current();
       const changes = sizeOf(await store.changes({ from, to: end.position, own }));
       return { ...filesOf(end, false), from, changes: changes.files > 0 ? changes : undefined };
     });
+  }
+
+  get #own(): Ownership {
+    return { sessions: [{ id: this.#ref.sessionId }], stepIds: [this.#ref.stepId] };
+  }
+
+  #notSavedText({ path, reason }: Capture['skipped'][number]): string {
+    return `${displayPath(this.#session.workspace.roots, path)}: ${uncoveredText(reason)}`;
   }
 
   #noteBegun(from: number): void {

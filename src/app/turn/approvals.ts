@@ -2,6 +2,7 @@
 import { t } from '@vscode/l10n';
 import { type Call, DeniedError } from '../../agent/calls.ts';
 import type { Outcome } from '../../customize/hooks/outcome.ts';
+import { permissionSuggestions } from '../../customize/hooks/permission-updates.ts';
 import { approveProject } from '../../customize/settings.ts';
 import type { Decision } from '../../permissions/access.ts';
 import { type Classify, createClassifier } from '../../permissions/classifier.ts';
@@ -15,7 +16,7 @@ import type { ModelCalls } from './model-calls.ts';
 const LOWER_RISK =
   'Do not reach the same end another way. Look for a step with less risk, such as reading, or ask the user what they want.';
 
-export interface ApprovalRequest {
+interface ApprovalRequest {
   call: Call;
   prepared: Pick<PreparedCall, 'access' | 'writes'>;
   diff?: InlineDiff;
@@ -69,7 +70,11 @@ export class Approvals {
     if (request.mayReplaceInput) {
       const hook = await session.hooks.run(
         'PermissionRequest',
-        { tool_name: call.name, tool_input: call.input },
+        {
+          tool_name: call.name,
+          tool_input: call.input,
+          permission_suggestions: permissionSuggestions(decision.rules),
+        },
         this.#signal,
         { step, query },
       );

@@ -93,7 +93,7 @@ export class SessionCall implements CallScope {
       prepared,
       diff: this.#details.diff,
       step: this.#step,
-      onAsk: () => this.#show('waiting'),
+      onAsk: () => this.#showForApproval(),
     });
     const replaced = await approvals.require({ ...request(), hook: hook.permission, mayReplaceInput: true });
     if (replaced) {
@@ -114,6 +114,22 @@ export class SessionCall implements CallScope {
       diff: preview && inlineDiff(preview.before, preview.after),
     };
     return prepared;
+  }
+
+  /** Nobody should approve lines that they cannot see. */
+  #showForApproval(): void {
+    this.#show('waiting');
+    const { workspace } = this.#scope.session;
+    const { path, diff } = this.#details;
+    const preview = this.#prepared?.preview;
+    if (path === undefined || !preview || !diff?.omitted) return;
+    workspace.host.editor
+      ?.showDiff(this.#call.label, {
+        path,
+        before: { kind: 'text', text: preview.before },
+        after: { kind: 'text', text: preview.after },
+      })
+      .catch((error: unknown) => workspace.report(error));
   }
 
   #show(status: 'waiting' | 'running'): void {

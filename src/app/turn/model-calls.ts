@@ -39,12 +39,14 @@ export class ModelCalls {
 
   /** The conversation's next reply, streamed into the transcript under `key`. */
   async reply(context: Prefix, key: string): Promise<ModelReply> {
-    const { transcript } = this.#session;
+    const { transcript, hooks } = this.#session;
+    // A hook may hide part of the text, so it is shown only once it is whole.
+    const holdsText = hooks.has('MessageDisplay');
     // A reply that the log could not take is still on show.
     transcript.dropStreamed();
     try {
       return await this.#respond(this.#request(context), (event) => {
-        if (event.type === 'text' || event.type === 'thinking')
+        if (event.type === 'thinking' || (event.type === 'text' && !holdsText))
           transcript.stream(key, event.type, event.text);
         if (event.type === 'retry' || event.type === 'fallback') transcript.dropStreamed();
       });

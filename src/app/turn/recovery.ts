@@ -9,6 +9,7 @@ import { createRecallTool } from '../../agent/recovery/recall.ts';
 import { REPLAY_CAPACITY, ReplayBuffer } from '../../agent/recovery/replay-buffer.ts';
 import { detectStuck, type Stuck } from '../../agent/recovery/stuck.ts';
 import { testMarkOf } from '../../agent/recovery/test-runs.ts';
+import { untilAborted } from '../../platform/abort.ts';
 import type { Branch } from '../../session/branch.ts';
 import type { Conversation } from '../../session/conversation.ts';
 import type { Entry, NewEntry, RecordOf } from '../../session/records.ts';
@@ -72,13 +73,13 @@ export class Recovery {
     this.#session = session;
     const checkpointTools = createCheckpointTools({
       async list() {
-        await session.checkpointer.settled();
+        await session.checkpointer.settled(session.stopped);
         const { checkpoints, branch } = session.conversation;
         return checkpoints
           .filter(({ entry }) => branch.has(entry.id))
           .map((checkpoint) => nodeOf(session, checkpoint));
       },
-      name: (number, name) => nameCheckpoint(session, number, name),
+      name: (number, name) => untilAborted(nameCheckpoint(session, number, name), session.stopped),
       propose: (proposal) => Boolean(session.workspace.host.editor && (this.proposal = proposal)),
     });
     this.tools = [createRecallTool(this.#buffer), ...checkpointTools];
@@ -115,7 +116,7 @@ export class Recovery {
     const attempts = this.#buffer
       .attempts()
       .filter(({ checkpoint }) => checkpoint > (conversation.branch.turn ?? 0));
-    if (justWroteFile || detectStuck(attempts)) await checkpointer.settled();
+    if (justWroteFile || detectStuck(attempts)) await checkpointer.settled(this.#session.stopped);
     let found: Stuck | undefined;
     for (const [index, { checkpoint }] of attempts.entries()) {
       if (checkpoint <= this.#judged) continue;

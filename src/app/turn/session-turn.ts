@@ -9,7 +9,7 @@ import { messageOf, UserError } from '../../platform/errors.ts';
 import type { Notice } from '../../protocol/chat.ts';
 import type { Conversation } from '../../session/conversation.ts';
 import type { RecordOf } from '../../session/records.ts';
-import { compactWithHooks, startSessionOnce } from '../customize/lifecycle.ts';
+import { compactWithHooks, displayedText, startSessionOnce } from '../customize/lifecycle.ts';
 import { repair } from '../session/repair.ts';
 import type { Ending, Session } from '../session/session.ts';
 import { offerProjectSettings } from './approvals.ts';
@@ -96,10 +96,10 @@ export class SessionTurn implements Turn {
     }
   }
 
-  async respond(context: Prefix, key: string): Promise<ModelReply> {
+  async respond(context: Prefix, key: string): Promise<ModelReply & { shown?: string }> {
     const reply = await this.#scope.models.reply(context, key);
     this.#replies++;
-    return reply;
+    return { ...reply, shown: await displayedText(this.#scope, key, reply) };
   }
 
   contextWindow(): Promise<number> {

@@ -1,13 +1,8 @@
 // A log's records on their way out of one workspace and into another.
 import path from 'node:path';
-import { textBlock } from '../../agent/context.ts';
-import { RECALL_TOOL } from '../../agent/recovery/recall.ts';
 import { isInside } from '../../platform/paths.ts';
 import type { Checkpoint } from '../../session/conversation.ts';
-import { isEntry, type LogRecord, type RecordOf } from '../../session/records.ts';
-
-const LEFT_OUT = '[Left out of the export: this file is ignored, or outside the workspace.]';
-const PATH_FIELD = /(^|_)path$/;
+import { isEntry, type LogRecord } from '../../session/records.ts';
 
 /** All that is known of these checkpoints, for a copy of their entries. `lost` says why one has no files there. */
 export function checkpointNotes(
@@ -66,62 +61,7 @@ export function portable(record: LogRecord): LogRecord[] {
   }
 }
 
-/** The files that each call names, by its id. A call that failed has them only in its input. */
-function pathsOfCalls(records: readonly LogRecord[], root: string): Map<string, string[]> {
-  const calls = new Map<string, string[]>();
-  let cwd = root;
-  for (const record of records) {
-    if ('mark' in record && record.mark) cwd = record.mark.cwd;
-    if (record.type === 'result' && record.path !== undefined) calls.get(record.toolUseId)?.push(record.path);
-    for (const block of record.type === 'reply' ? record.content : []) {
-      if (block.type !== 'tool_use') continue;
-      const named = Object.entries(Object(block.input) as object).flatMap(([field, value]) =>
-        PATH_FIELD.test(field) && typeof value === 'string' ? path.resolve(cwd, value) : [],
-      );
-      calls.set(block.id, named);
-    }
-  }
-  return calls;
-}
-
-function attachedPaths(record: LogRecord): string[] {
-  return record.type === 'prompt'
-    ? record.attachments.flatMap((each) => ('path' in each ? each.path : []))
-    : [];
-}
-
-/** Blanks what the file tools and attachments have put in the log of the files that `privateAmong` picks. */
-export async function withoutPrivateFiles(
-  records: LogRecord[],
-  roots: readonly [string, ...string[]],
-  privateAmong: (paths: string[]) => Promise<string[]>,
-): Promise<LogRecord[]> {
-  const calls = pathsOfCalls(records, roots[0]);
-  const named = new Set([...[...calls.values()].flat(), ...records.flatMap(attachedPaths)]);
-  const hidden = new Set(await privateAmong([...named].filter((file) => !roots.includes(file))));
-  const isHidden = (paths: string[] = []) => paths.some((file) => hidden.has(file));
-  // Recall repeats other calls without naming their files.
-  const mayQuoteHidden = ({ tool, toolUseId }: RecordOf<'result'>) =>
-    tool === RECALL_TOOL ? hidden.size > 0 : isHidden(calls.get(toolUseId));
-  const blanked = (block: RecordOf<'reply'>['content'][number]) => {
-    if (block.type !== 'tool_use' || !isHidden(calls.get(block.id))) return block;
-    const fields = Object.entries(Object(block.input) as Record<string, unknown>);
-    const input = fields.map(([field, value]) => [field, PATH_FIELD.test(field) ? value : LEFT_OUT]);
-    return { ...block, input: Object.fromEntries(input) as unknown };
-  };
-  return records.map((record) => {
-    if (record.type === 'reply') return { ...record, content: record.content.map(blanked) };
-    if (record.type === 'result' && mayQuoteHidden(record)) {
-      const quoting = { diff: undefined, failure: undefined, advice: undefined, summary: undefined };
-      return { ...record, ...quoting, content: [textBlock(LEFT_OUT)] };
-    }
-    if (record.type === 'prompt' && isHidden(attachedPaths(record)))
-      return { ...record, content: [textBlock(LEFT_OUT), textBlock(record.text)] };
-    return record;
-  });
-}
-
-export interface Arrival {
+interface Arrival {
   importId: string;
   time: number;
   /** The workspace folders where the export was made, and here. */
