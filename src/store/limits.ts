@@ -1,6 +1,8 @@
 import type { Limits } from './api.ts';
 
 export const MB = 1024 * 1024;
+/** An ignored file is covered if it is text and no larger than this. */
+export const IGNORED_TEXT_CAP = MB;
 export const DAY = 24 * 60 * 60 * 1000;
 
 /** SQLite holds no larger value than a billion bytes. */

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import type { FileState, ScanProgress, UncoveredReason } from '../api.ts';
 import { UNLISTED, type NewRow, type Row } from '../journal.ts';
-import { fileCap, MB } from '../limits.ts';
+import { fileCap, IGNORED_TEXT_CAP, MB } from '../limits.ts';
 import { free, type Packed } from '../packing.ts';
 import type { Parts } from '../parts.ts';
 import { ABSENT, hashOf, isSaved, isWithin, OUTSIDE, sameState, uncovered } from '../states.ts';
@@ -10,7 +10,6 @@ import { readLink, type ReadJob, type ReadResult } from './read.ts';
 import type { Sighting } from './sighting.ts';
 import { distrust } from './stamps.ts';
 
-const IGNORED_TEXT_CAP = MB;
 const COMMIT = { rows: 4000, bytes: 8 * MB };
 /** The `detail` of a directory that is not covered. */
 const FOLDER = 'folder';
