@@ -10,11 +10,14 @@ import { contextOf, contextTokens, type Prefix } from './context.ts';
 /** How often in a row one kind of trouble is worked around before the turn gives up. */
 const MAX_RECOVERIES = 3;
 
+/** `shown` is what the user reads in place of its text. */
+export type Reply = ModelReply & { shown?: string };
+
 export interface Turn {
   conversation: Conversation;
   signal: AbortSignal;
   /** `key` names what streams meanwhile, and the reply's entry. */
-  respond(context: Prefix, key: string): Promise<ModelReply>;
+  respond(context: Prefix, key: string): Promise<Reply>;
   contextWindow(): Promise<number>;
   /** The server has a lower limit than the one assumed. */
   limitWindow(tokens: number): void;
@@ -44,6 +47,7 @@ export async function runTurn(turn: Turn): Promise<void> {
       stopReason,
       usage,
       contextTokens: reply.contextTokens,
+      shown: reply.shown,
     });
 
     const madeCalls = conversation.branch.unanswered.length > 0;
@@ -85,7 +89,7 @@ export async function runTurn(turn: Turn): Promise<void> {
   }
 }
 
-async function respondWithinLimits(turn: Turn, key: string): Promise<ModelReply> {
+async function respondWithinLimits(turn: Turn, key: string): Promise<Reply> {
   const { conversation } = turn;
   if (needsCompaction(conversation.branch, await turn.contextWindow())) await turn.compact();
 
