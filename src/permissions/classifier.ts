@@ -4,10 +4,10 @@ import { t } from '@vscode/l10n';
 import { messageOf } from '../platform/errors.ts';
 import type { PermissionQuery } from './access.ts';
 
-export type Verdict = { allow: true } | { allow: false; reason: string };
+type Verdict = { allow: true } | { allow: false; reason: string };
 export type Classify = (query: PermissionQuery, irreversible: string[]) => Promise<Verdict>;
 
-export interface ClassifierOptions {
+interface ClassifierOptions {
   askSmallModel(prompt: string): Promise<string>;
   /** What the user typed in this conversation, oldest first. */
   userRequests(): string[];

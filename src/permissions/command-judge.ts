@@ -1,18 +1,12 @@
 import { t } from '@vscode/l10n';
 import type { Rules } from '../customize/rules.ts';
 import type { Settings } from '../customize/settings.ts';
-import type { PermissionMode } from '../protocol/interaction.ts';
-import { CommandFiles } from './command-files.ts';
-import {
-  allowsInvocation,
-  isExactly,
-  restrictsInvocation,
-  ruleForInvocation,
-  spell,
-} from './command-rules.ts';
+import { CommandFiles, type Surroundings } from './command-files.ts';
+import { restrictsInvocation, restrictsLine } from './command-restrictions.ts';
+import { allowsInvocation, isExactly, ruleForInvocation, spell } from './command-rules.ts';
 import { expandWords, gitMayRunPrograms, under } from './disk.ts';
 import type { Assessment, Finding } from './findings.ts';
-import { spellingsOf, type PathJudge } from './path-judge.ts';
+import { spellingsOf } from './path-judge.ts';
 import { namesTool, restrictionOn } from './rule-book.ts';
 import { gitDirectory } from './shell/git.ts';
 import { irreversibleEffect } from './shell/irreversible.ts';
@@ -20,11 +14,9 @@ import { effectsOf } from './shell/programs.ts';
 import { parseScript, type Directories, type Invocation } from './shell/script.ts';
 import { literal, programName, type Word } from './shell/words.ts';
 
-interface Circumstances {
+interface Circumstances extends Surroundings {
   settings: Settings;
   rules: Rules;
-  paths: PathJudge;
-  mode: PermissionMode;
 }
 
 const MAX_APPROVED_LENGTH = 10_000;
@@ -45,7 +37,7 @@ export class CommandJudge {
       this.circumstances.settings.home,
     );
     const allowedWhole = this.allows((specifier) => isExactly(specifier, command));
-    this.restrict(command, (specifier) => isExactly(specifier, command) || (unclear && 'maybe'));
+    this.restrict(command, (specifier) => restrictsLine(specifier, command) || (unclear && 'maybe'));
     if (unclear) {
       this.note(this.circumstances.paths.possibleRestriction(['Edit', 'Read']));
     }
@@ -110,7 +102,7 @@ export class CommandJudge {
       allowed || !(looks || edits),
     );
     for (const use of effects?.uses ?? []) await files.judge(use);
-    if (!effects) for (const word of words.slice(1)) files.mentioned(word);
+    if (!effects || effects.changes === 'anything') for (const word of words.slice(1)) files.mentioned(word);
   }
 
   private mayRunPrograms(words: Word[], directories: Directories): boolean {

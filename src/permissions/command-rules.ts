@@ -1,27 +1,8 @@
-// Matching Bash rules. An allow rule is read narrowly and a deny or ask rule widely.
+// Matching and writing allow rules for Bash. They are read narrowly.
 import { matchesWildcard } from '../customize/wildcard.ts';
 import { matchesPrefixRule } from './rule-book.ts';
 import type { Invocation } from './shell/script.ts';
 import { programName, type Word } from './shell/words.ts';
-
-/** Other spellings of the flags and subcommands that people most often forbid. */
-const SYNONYMS = new Map<string, Record<string, string>>([
-  ['rm', { '-R': '-r', '--recursive': '-r', '--force': '-f' }],
-  ['git', { '--force': '-f', '--force-with-lease': '-f', '--delete': '-d' }],
-  ['chmod', { '--recursive': '-R' }],
-  ['chown', { '--recursive': '-R' }],
-  [
-    'npm',
-    {
-      i: 'install',
-      add: 'install',
-      rm: 'uninstall',
-      remove: 'uninstall',
-      'run-script': 'run',
-      '--global': '-g',
-    },
-  ],
-]);
 
 /** These take a subcommand, which makes a prefix worth remembering. */
 const HAS_SUBCOMMANDS =
@@ -64,63 +45,6 @@ export function allowsInvocation(specifier: string, invocation: Invocation): boo
   if (assignments.length > 0 && rest.startsWith('*')) return false;
   return [typed(words), unquoted(words)].some((spelling) => matchesPrefixRule(rest, spelling.join(' ')));
 }
-
-export function restrictsInvocation(specifier: string, invocation: Invocation): boolean | 'maybe' {
-  const [program, ...args] = invocation.words;
-  if (!program) return false;
-  const name = programName(program);
-  const texts = args.map((word) => word.text);
-  const spellings = [
-    spell(invocation),
-    typed(invocation.words).join(' '),
-    [program.text, ...texts].join(' '),
-    [name, ...texts].join(' '),
-  ];
-  if (spellings.some((spelling) => matchesPrefixRule(specifier, spelling))) return true;
-  if (program.glob || (program.dynamic && /[$`]/.test(name))) return 'maybe';
-
-  const [ruleProgram = '', ...ruleArgs] = specifier.replace(/:\*$/, ' *').replace(/["']/g, '').split(/\s+/);
-  if (programName({ ...program, text: ruleProgram }) !== name.replace(/@.*/, '')) return false;
-  const open = specifier.endsWith('*');
-  if (ruleArgs.at(-1) === '*') ruleArgs.pop();
-  const synonyms = new Map(Object.entries(SYNONYMS.get(name) ?? {}));
-  const canonical = (token: string) => synonyms.get(token) ?? token;
-  const flagsIn = (tokens: string[]) =>
-    tokens
-      .filter(isFlag)
-      .flatMap((flag) =>
-        /^-[a-z]+$/i.test(flag)
-          ? (flag.match(/\w/g)?.map((letter) => `-${letter}`) ?? [])
-          : [flag, flag.replace(/=.*/, '')],
-      )
-      .map(canonical);
-  const present = flagsIn(texts);
-  if (name === 'git' && texts.includes('push') && texts.some((text) => text.startsWith('+')))
-    present.push('-f');
-  const wanted = flagsIn(ruleArgs.map((token) => token.replace(/^(-[a-z]+|--force)\*$/i, '$1')));
-  if (!wanted.every((flag) => present.some((given) => matchesWildcard(flag, given)))) return false;
-
-  /** Whether the rule's operands lead the command's. A word after a flag may be that flag's value. */
-  const operands = ruleArgs.filter((token) => !isFlag(token)).map(canonical);
-  let [matched, verdict]: [number, true | 'maybe'] = [0, true];
-  for (const [i, word] of args.entries()) {
-    if (isFlag(word.text)) continue;
-    const next = operands[matched];
-    if (next !== undefined && matchesWildcard(next, canonical(word.text))) matched++;
-    else if (next === undefined && open) break;
-    else if (
-      /^-[^=]+$/.test(texts[i - 1] ?? '') &&
-      ((matched === 0 && next !== undefined) || i < args.length - 1)
-    )
-      continue;
-    else if (next !== undefined && word.dynamic && /^[$`]/.test(word.text))
-      [matched, verdict] = [operands.length, 'maybe'];
-    else return false;
-  }
-  return matched === operands.length && verdict;
-}
-
-const isFlag = (text: string) => /^-./.test(text);
 
 /** The rule that "always" would save. */
 export function ruleForInvocation(invocation: Invocation): string | undefined {

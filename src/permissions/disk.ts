@@ -5,10 +5,12 @@ import path from 'node:path';
 import ignore from 'ignore';
 import picomatch from 'picomatch';
 import { isInside } from '../platform/paths.ts';
-import type { Descent } from './shell/programs.ts';
+import type { Descent } from './shell/program.ts';
 import type { Directories } from './shell/script.ts';
 import { literal, type Word } from './shell/words.ts';
 
+/** The one name that stands for the files of a folder that is judged as a whole. */
+export const ALL_FILES = '*';
 const MAX_ENTRIES = 50_000;
 const GLOB_OPTIONS = { nobrace: true, noextglob: true, noglobstar: true, nonegate: true, posix: true };
 
@@ -48,10 +50,7 @@ async function expandGlob(glob: string, folder: string): Promise<string[] | unde
 }
 
 /** Whether the `.gitignore` of the workspace folder ignores a path. */
-export function ignoredBy(
-  roots: readonly string[],
-  inside: string,
-): (file: string, directory: boolean) => boolean {
+function ignoredBy(roots: readonly string[], inside: string): (file: string, directory: boolean) => boolean {
   const root = roots.find((candidate) => isInside(candidate, inside));
   const list = root === undefined ? '' : path.join(root, '.gitignore');
   if (root === undefined || !existsSync(list) || isDirectory(list)) return () => false;
@@ -80,9 +79,9 @@ export async function filesBelow(
   const files: string[] = [];
   const folders = [top];
   for (const folder of folders) {
-    // Dependencies are many, and the sample keys that they ship are not the user's. One name stands for them all.
+    // Dependencies are many, and the sample keys that they ship are not the user's.
     if (path.basename(folder) === 'node_modules') {
-      files.push(path.join(folder, '*'));
+      files.push(path.join(folder, ALL_FILES));
       continue;
     }
     for (const entry of await entriesIn(folder)) {

@@ -5,19 +5,24 @@ import { saveAllowRules } from '../customize/save-rules.ts';
 import type { Settings } from '../customize/settings.ts';
 import { matchesWildcard } from '../customize/wildcard.ts';
 import type { PermissionMode } from '../protocol/interaction.ts';
+import type { Limits } from '../store/api.ts';
+import { DEFAULT_LIMITS } from '../store/limits.ts';
 import type { Decision, PermissionQuery } from './access.ts';
 import type { Classify } from './classifier.ts';
 import { CommandJudge } from './command-judge.ts';
-import { restrictsInvocation } from './command-rules.ts';
+import { restrictsInvocation, restrictsLine } from './command-restrictions.ts';
+import { Coverage } from './coverage.ts';
 import type { Assessment, Finding } from './findings.ts';
 import { PathJudge, spellingsOf } from './path-judge.ts';
 import { matchesDomain, matchesPrefixRule, namesTool, restrictionOn } from './rule-book.ts';
 import { parseScript } from './shell/script.ts';
 
-export interface PolicyOptions {
+interface PolicyOptions {
   settings: Settings;
   roots: readonly string[];
   storeDirectory?: string;
+  /** The store's, which say what a command could destroy for good. */
+  limits?: Limits;
 }
 
 const WEIGHTS: Finding['weight'][] = ['denied', 'firm', 'sensitive', 'routine'];
@@ -30,9 +35,11 @@ class Policy {
   private readonly settings: Settings;
   private readonly rules: Rules;
   private readonly paths: PathJudge;
+  private readonly limits: Limits;
 
-  constructor({ settings, roots, storeDirectory }: PolicyOptions) {
+  constructor({ settings, roots, storeDirectory, limits = DEFAULT_LIMITS }: PolicyOptions) {
     this.settings = settings;
+    this.limits = limits;
     this.rules = {
       allow: [...settings.rules.allow],
       ask: settings.rules.ask,
@@ -134,6 +141,7 @@ class Policy {
     if (access.kind === 'read' || access.kind === 'edit')
       return spellingsOf(access.path).some(this.paths.pattern(rule, true));
     if (access.kind !== 'command' || specifier === undefined) return false;
+    if (restrictsLine(specifier, access.command)) return true;
     const { invocations, unclear } = await parseScript(access.command, access.cwd, this.settings.home);
     return unclear || invocations.some((invocation) => restrictsInvocation(specifier, invocation) !== false);
   }
@@ -160,6 +168,7 @@ class Policy {
           settings: this.settings,
           rules: this.rules,
           paths: this.paths,
+          coverage: new Coverage(this.paths.roots, this.limits),
           mode,
         });
         return access.shell === 'bash'

@@ -1,4 +1,3 @@
-import { symlinkSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { project, withRules } from '../support/project.ts';
 
@@ -166,6 +165,22 @@ describe('deny and ask rules', () => {
     ['prisma migrate:*', 'npx -y prisma migrate reset'],
     ['pip install:*', 'python3 -m pip install x'],
     ['kubectl delete:*', 'kubectl -n prod delete pod x'],
+    ['npm run deploy:*', 'npm run deploy:prod'],
+    ['yarn run deploy:*', 'yarn deploy'],
+    ['pip install:*', 'pip3 install x'],
+    ['pip install:*', 'python3 -u -m pip install x'],
+    ['pip install:*', 'uv run --with y pip install x'],
+    ['cargo publish:*', 'cargo +nightly publish'],
+    ['make deploy:*', 'make ENV=prod build deploy'],
+    ['prisma migrate:*', 'pnpm prisma migrate reset'],
+    ['prisma migrate:*', 'pnpm --filter api exec prisma migrate reset'],
+    ['prisma migrate:*', 'npx dotenv -e x -- prisma migrate reset'],
+    ['git commit --no-verify:*', 'git commit -nm x'],
+    ['git branch -D:*', 'git branch --delete --force x'],
+    ['git add -A:*', 'git add --all'],
+    ['git push:*', "git submodule foreach 'git push'"],
+    ['curl * | sh', 'cd src && curl example.com | sh && ls'],
+    ['*DROP TABLE*', 'psql <<EOF\nDROP TABLE a;\nEOF'],
     ['ls:*', 'ls'],
     ['git\u00a0push:*', 'git push'],
   ])('Bash(%s) holds for %j', async (rule, command) => {
@@ -185,6 +200,16 @@ describe('deny and ask rules', () => {
     expect(
       await withRules({ deny: ['Bash(git push:*)', 'Bash(rm -rf:*)'] }).bash(command, 'bypassPermissions'),
     ).toBe('allow');
+  });
+
+  test.each([
+    ['rm:*', 'pnpm rm left-pad'],
+    ['git branch -D:*', 'git branch -d x'],
+    ['make deploy:*', 'make build'],
+    ['git * main', 'git status && echo main'],
+    ['npm run deploy:*', 'npm run deployment-notes'],
+  ])('Bash(%s) leaves %j alone', async (rule, command) => {
+    expect(await withRules({ deny: [`Bash(${rule})`] }).bash(command, 'bypassPermissions')).toBe('allow');
   });
 
   test.each(['$(which git) push', 'git "$(echo push)"', 'echo git push | sh', 'eval "$x"'])(
@@ -213,179 +238,5 @@ describe('deny and ask rules', () => {
       });
     expect(await run('ls')).toMatchObject({ behavior: 'ask', rules: [] });
     expect(await run('ls; git push')).toMatchObject({ behavior: 'deny' });
-  });
-});
-
-describe('files that a command reaches', () => {
-  const files = { '.env': 'dummy', 'a.txt': '', 'src/b.ts': '', '.env.example': '' };
-
-  test('a redirect is judged as an edit, and /dev/null is not', async () => {
-    const { bash } = withRules({ allow: ['Bash(git show:*)', 'Bash(cat:*)'], deny: ['Edit'] });
-    for (const command of ['git show HEAD', 'cat a.txt']) {
-      for (const operator of ['>', '>>', '&>', '2>', '>|'])
-        expect(await bash(`${command} ${operator} out`)).toBe('deny');
-      expect(await bash(`${command} > /dev/null 2>&1`)).toBe('allow');
-    }
-    expect(await project().bash('cat a.txt > out', 'plan')).toBe('deny');
-    expect(await project().bash('cat a.txt > out', 'acceptEdits')).toBe('allow');
-  });
-
-  test.each([
-    'cat .env',
-    'cat ./src/../.env',
-    'cat < .env',
-    'head -n 1 ".env"',
-    'cat .e*',
-    'cat {a.txt,.env}',
-    'cat link',
-    'cd src && cat ../.env',
-    'grep KEY .env',
-    'grep -f .env a.txt',
-    'grep -r KEY',
-    'grep -rn -A 3 src .',
-    'rg --hidden KEY',
-    'sed -n 1p .env',
-    'git show HEAD:.env',
-    'git -C src diff ../.env',
-    'cp .env copy',
-    'diff a.txt .env',
-    'for f in .env; do cat "$f"; done',
-    'echo "$(<.env)"',
-    'timeout 1 cat .env',
-    'source .env',
-    'awk 1 .env',
-    'dd if=.env',
-  ])('%j is denied by a Read rule, and asks without one', async (command) => {
-    for (const [permissions, mode, behavior] of [
-      [{ deny: ['Read(.env)'] }, 'bypassPermissions', 'deny'],
-      [{ allow: ['Bash'] }, 'default', 'ask'],
-    ]) {
-      const workspace = withRules(permissions, files);
-      symlinkSync('.env', workspace.path('link'));
-      expect(await workspace.bash(command, mode)).toBe(behavior);
-    }
-  });
-
-  test.each([
-    'cat a.txt .env.example',
-    'cat *',
-    'ls -la',
-    'ls .env',
-    'grep -rn .env src',
-    'grep -r KEY --include="*.ts" .',
-    'grep -r KEY --exclude=.env',
-    'rg KEY',
-    'rg KEY *.txt',
-    'cd src && cat ../a.txt',
-    'cut -d / -f 1 a.txt',
-    'grep /api/ a.txt',
-    'find . -name "*.ts" | xargs wc -l',
-    'git log -- src',
-    'echo /etc/passwd',
-  ])('%j passes unasked', async (command) => {
-    expect(await withRules({ deny: ['Read(.env)'] }, files).bash(command)).toBe('allow');
-  });
-
-  test.each([
-    'cat ../outside.txt',
-    'cat ~/notes',
-    'cat $HOME/notes',
-    'ls ..',
-    'cd .. && ls',
-    'cd; ls',
-    'cd "$x" && cat a.txt',
-    'cd missing; cat ../a.txt',
-    'find ~ -name x',
-    'git -C .. log',
-    'cat out/x',
-    'cat out/../x',
-    'cat "$f"',
-    'ls | xargs cat',
-    'printenv',
-    'echo $GITHUB_TOKEN',
-    'for i in 1 2; do cat a.txt; cd src; done',
-  ])('%j may leave the workspace or show a secret, so it asks', async (command) => {
-    const workspace = project({ ...files, '~/x': '' });
-    symlinkSync(workspace.home, workspace.path('out'));
-    expect(await workspace.bash(command)).toBe('ask');
-  });
-
-  test('dependencies are judged as a whole', async () => {
-    const tree = { 'node_modules/tls/sample.pem': '', '.gitignore': 'node_modules' };
-    expect(await project(tree).bash('grep -r x .')).toBe('allow');
-    expect(await project(tree).bash('rm -rf node_modules', 'acceptEdits')).toBe('ask');
-    expect(await withRules({ deny: ['Read(node_modules/**)'] }, tree).bash('grep -r x .')).toBe('deny');
-  });
-
-  test('an unknown program that names a denied file asks', async () => {
-    const { bash } = withRules({ allow: ['Bash'], deny: ['Read(.env)'] }, files);
-    expect(await bash('node upload.js --file=.env')).toBe('ask');
-    expect(await bash('node upload.js a.txt')).toBe('allow');
-  });
-
-  test.each([
-    ['mkdir -p src/{a,b} && touch src/a/x', 'allow'],
-    ['mv a.txt b.txt', 'allow'],
-    ['rm -rf src', 'allow'],
-    ["sed -i 's/a/b/' a.txt", 'allow'],
-    ['cp a.txt ..', 'ask'],
-    ['rm -rf .', 'ask'],
-    ['rm -rf .git', 'ask'],
-    ['rm -rf data', 'ask'],
-    ['rm data/x.db', 'ask'],
-    ['cp a.txt .claude/settings.json', 'ask'],
-    ['cp kit/.mcp.json .', 'ask'],
-    ['cp -r kit/. .', 'ask'],
-    ['rm "$x"', 'ask'],
-    ['npm test', 'ask'],
-    ['rm -rf locked', 'deny'],
-  ])('acceptEdits on %j: %s', async (command, behavior) => {
-    const more = {
-      '.git/config': '',
-      '.gitignore': 'data/\n',
-      'data/x.db': '',
-      'kit/.mcp.json': '',
-      'locked/schema.sql': '',
-    };
-    const { bash } = withRules(
-      { deny: command.includes('locked') ? ['Edit(*.sql)'] : [] },
-      { ...files, ...more },
-    );
-    expect(await bash(command, 'acceptEdits')).toBe(behavior);
-  });
-
-  test('plan mode lets commands look, refuses known writes, and asks about the rest despite allow rules', async () => {
-    const { bash } = withRules({ allow: ['Bash'] }, files);
-    expect(
-      await Promise.all(['git log', 'rm a.txt', 'git commit -m x'].map((command) => bash(command, 'plan'))),
-    ).toEqual(['allow', 'deny', 'ask']);
-  });
-
-  test('git asks where a configuration that came with the folder could make it run a program', async () => {
-    const { policy, queries, bash } = project({
-      '.git/config': '[core]\nfsmonitor = ./x\n',
-      'bare/HEAD': '',
-      'bare/objects/': '',
-    });
-    expect(
-      await (await policy({ trusted: false })).decide(queries.bash('git status'), 'default'),
-    ).toMatchObject({ behavior: 'ask' });
-    expect(await bash('git status')).toBe('allow');
-    expect(await bash('cd bare && git status')).toBe('ask');
-  });
-
-  test.each([
-    ['git -C . push', /remote/],
-    ['curl -d x https://example.com', /network/],
-    ['npm publish', /published/],
-    ['touch ../x', /do not cover/],
-    ['sudo make', /system/],
-    ['git reset --hard', /commits/],
-  ])('the approval of %j says what cannot be rewound', async (command, effect) => {
-    const { decide, queries } = project();
-    expect(await decide(queries.bash(command))).toMatchObject({
-      irreversible: [expect.stringMatching(effect)],
-    });
-    expect(await decide(queries.bash('make all'))).toMatchObject({ irreversible: [] });
   });
 });

@@ -1,7 +1,6 @@
 // Effects that lie outside the files that checkpoints cover.
 import { t } from '@vscode/l10n';
-import { splitGit } from './git.ts';
-import { effectsOf } from './programs.ts';
+import { onlyLooks, splitGit } from './git.ts';
 import { programName, type Word } from './words.ts';
 
 const NETWORK = /^(curl|wget|ssh|scp|sftp|rsync|nc|ncat|telnet|ftp|https?|mail|sendmail)$/;
@@ -16,8 +15,9 @@ export function irreversibleEffect(words: readonly Word[]): string | undefined {
   const name = programName(words[0]);
   const mentions = (pattern: RegExp) => words.slice(1, 4).some((word) => pattern.test(word.text));
   if (name === 'git') {
-    if (splitGit(words.slice(1)).subcommand === 'push') return t('A push changes the remote repository.');
-    return effectsOf(words)
+    const call = splitGit(words.slice(1));
+    if (call.subcommand === 'push') return t('A push changes the remote repository.');
+    return call.subcommand === '' || onlyLooks(call)
       ? undefined
       : t('A rewind does not change Git commits, branches, stashes or the index.');
   }

@@ -3,7 +3,7 @@
 import type { Node } from '@vscode/tree-sitter-wasm';
 import { childrenOf } from './words.ts';
 
-const INERT = new Set(['raw_string', 'ansi_c_string', 'comment', 'heredoc_start', 'heredoc_end']);
+const INERT = new Set(['raw_string', 'ansi_c_string', 'heredoc_start', 'heredoc_end']);
 const RESERVED = /^(\{|\}|!|do|done|then|else|elif|fi|esac|if|for|while|until|case|select|function)$/;
 const withoutEscapes = (text: string) => text.replace(/\\./gs, '_');
 const hidesSubstitution = (text: string) => /`|\$[([{]/.test(withoutEscapes(text).replace(/\$\{\w+\}/g, ''));
@@ -14,6 +14,8 @@ export function isMisread(root: Node, source: string): boolean {
 }
 
 function misreads(node: Node, source: string): boolean {
+  // In the middle of a word, `#` starts no comment.
+  if (node.type === 'comment') return /[^\s;|&(]/.test(source.charAt(node.startIndex - 1));
   if (INERT.has(node.type)) return node.type === 'ansi_c_string' && /\\[0c]|\\[xuU]0|\\\\'/.test(node.text);
   const children = childrenOf(node);
   const gaps = children.slice(1).map((child, i) => source.slice(children[i]?.endIndex, child.startIndex));
@@ -27,6 +29,10 @@ function misreads(node: Node, source: string): boolean {
       );
     case 'command_name':
       if (RESERVED.test(node.text)) return true;
+      break;
+    case 'test_command':
+      // Only `[[` has operators of its own. In `[ a > b ]` the shell writes to b.
+      if (children[0]?.type === '[' && hasShellOperator(node)) return true;
       break;
     case 'command_substitution':
       // Inside backquotes, escapes are removed before the command is parsed.
@@ -42,14 +48,27 @@ function misreads(node: Node, source: string): boolean {
     if (!node.isNamed) return node.type === '``';
     const bare = withoutEscapes(node.text);
     return (
-      hidesSubstitution(node.text) ||
-      /[<>]\(/.test(bare) ||
-      (node.type === 'word' && node.parent?.type !== 'expansion' && /[\s;|&<>]/.test(bare))
+      hidesSubstitution(node.text) || /[<>]\(/.test(bare) || (isPlainWord(node) && /[\s;|&<>]/.test(bare))
     );
   }
   return (
     gaps.some((gap) => !/^([ \t\n]|\\\n)*$/.test(gap) || /^(\\\n)+$/.test(gap)) ||
     children.some((child) => misreads(child, source))
+  );
+}
+
+/** After `==` or `=~` the grammar expects a pattern, also in `echo == a == > b`, where bash does not. */
+function isPlainWord(node: Node): boolean {
+  if (node.type === 'word') return node.parent?.type !== 'expansion';
+  if (node.type !== 'regex' && node.type !== 'extglob_pattern') return false;
+  let owner = node.parent;
+  while (owner?.type.endsWith('_expression')) owner = owner.parent;
+  return owner?.type === 'command' || owner?.firstChild?.type === '[';
+}
+
+function hasShellOperator(expression: Node): boolean {
+  return childrenOf(expression).some((child) =>
+    child.isNamed ? child.type.endsWith('_expression') && hasShellOperator(child) : /[<>|&]/.test(child.type),
   );
 }
 

@@ -4,7 +4,7 @@ import type { Node, Parser } from '@vscode/tree-sitter-wasm';
 import { bashParser } from './grammar.ts';
 import { isMisread, respell } from './misreadings.ts';
 import { isUnusual } from './unusual.ts';
-import { Variables, isHarmlessVariable } from './variables.ts';
+import { Variables, isHarmlessPrefix, isHarmlessVariable, maySet, soleVariable } from './variables.ts';
 import { childrenOf, literal, programName, wordsOf, type Word } from './words.ts';
 import { unwrap } from './wrappers.ts';
 
@@ -35,6 +35,8 @@ interface Place {
   /** Inside a wrapper that is approved as a whole. */
   covered: boolean;
   depth: number;
+  /** The variables of the loops around it whose values are all spelled out. */
+  loopValues?: ReadonlyMap<string, Word[]>;
 }
 
 const MAX_PARSED_LENGTH = 200_000;
@@ -105,7 +107,7 @@ class ScriptReader {
         this.assign(node, place);
         break;
       case 'for_statement':
-        this.bind(node.childForFieldName('variable')?.text ?? '', node.childrenForFieldName('value'), place);
+        place = this.enterLoop(node, place);
         break;
       case 'declaration_command':
       case 'unset_command':
@@ -173,9 +175,7 @@ class ScriptReader {
       this.script.unclear = true;
       return directories;
     }
-    const assignments = assigned.filter(
-      (assignment) => !isHarmlessVariable(assignment.replace(/\+?=.*/s, '')),
-    );
+    const assignments = assigned.filter((assignment) => !isHarmlessPrefix(assignment));
     const wrapped = unwrap(words);
     const transparent =
       wrapped?.kind === 'transparent' && (assignments.length === 0 || wrapped.scripts.length === 0);
@@ -251,9 +251,19 @@ class ScriptReader {
   private words(node: Node, place: Place): Word[] {
     this.visit(node, place);
     // What it reads and writes is judged with its own commands.
-    return node.type === 'process_substitution'
-      ? [{ ...literal('/dev/stdin'), source: node.text }]
-      : wordsOf(node, this.home);
+    if (node.type === 'process_substitution') return [{ ...literal('/dev/stdin'), source: node.text }];
+    return wordsOf(node, this.home).map((word) => ({
+      ...word,
+      oneOf: place.loopValues?.get(soleVariable(word) ?? ''),
+    }));
+  }
+
+  private enterLoop(loop: Node, place: Place): Place {
+    const name = loop.childForFieldName('variable')?.text ?? '';
+    const values = this.bind(name, loop.childrenForFieldName('value'), place);
+    const body = loop.childForFieldName('body');
+    if (!body || maySet(body, name) || values.length === 0) return place;
+    return { ...place, loopValues: new Map(place.loopValues).set(name, values) };
   }
 
   private assign(node: Node, place: Place): void {
@@ -265,12 +275,11 @@ class ScriptReader {
     );
   }
 
-  private bind(name: string, values: (Node | null)[], place: Place, source = `${name}=`): void {
-    this.variables.set(
-      name,
-      values.flatMap((value) => (value ? wordsOf(value, this.home) : [])),
-    );
+  private bind(name: string, nodes: (Node | null)[], place: Place, source = `${name}=`): Word[] {
+    const values = nodes.flatMap((value) => (value ? wordsOf(value, this.home) : []));
+    this.variables.set(name, values);
     if (!isHarmlessVariable(name)) this.add([literal(source)], place, 'exact');
+    return values;
   }
 
   private declaration(node: Node, place: Place): void {

@@ -1,7 +1,8 @@
 import type { Node } from '@vscode/tree-sitter-wasm';
 
 const PLAIN_EXPANSION = /^\$\{#?\w+(\[(\d+|[@*])\])?((:?[-+]|##?|%%?)[^`$]*)?\}$/;
-const SECRET_VARIABLE = /TOKEN|SECRET|PASSW|CREDENTIAL|_KEY\b|_KEY_/;
+const SECRET_VARIABLE =
+  /TOKEN|SECRET|PASSW|CREDENTIAL|APIKEY|_(KEY|PASS|PAT|DSN)(\b|_)|(DATABASE|DB|REDIS|MONGO(DB)?)_UR[IL]/;
 
 /**
  * Whether a piece of syntax can run a command or show a secret without naming a program, so that no rule with

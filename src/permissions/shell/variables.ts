@@ -1,3 +1,4 @@
+import type { Node } from '@vscode/tree-sitter-wasm';
 import { literal, type Word } from './words.ts';
 
 const MAX_GUESSES = 32;
@@ -12,6 +13,26 @@ export function isHarmlessVariable(name: string): boolean {
     HARMLESS.test(name) ||
     (/^[a-z_][a-z\d_]*$/.test(name) && !/proxy|config|^(npm|yarn|pnpm)_|^path$/.test(name))
   );
+}
+
+/** The same for `NAME=value` in front of one command, where a few more are harmless. */
+export function isHarmlessPrefix(assignment: string): boolean {
+  return (
+    /^((GIT_)?PAGER=cat|IFS=.?)$/.test(assignment) || isHarmlessVariable(assignment.replace(/\+?=.*/s, ''))
+  );
+}
+
+/** Whether anything below `node` could give the variable another value. */
+export function maySet(node: Node, name: string): boolean {
+  return node
+    .descendantsOfType(['variable_name', 'word'])
+    .some((mention) => mention?.text === name && !mention.parent?.type.endsWith('expansion'));
+}
+
+/** The variable that makes up the whole of a word. */
+export function soleVariable({ source, dynamic }: Word): string | undefined {
+  const [, , bare, braced] = (dynamic && /^("?)\$(?:(\w+)|\{(\w+)\})\1$/.exec(source)) || [];
+  return bare ?? braced;
 }
 
 /** The values that a script gives its own variables, so that rules can see through `for f in .env; do cat $f; done`. */

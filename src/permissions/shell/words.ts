@@ -11,6 +11,8 @@ export interface Word {
   dynamic: boolean;
   /** Set when it has wildcards; its literal characters are escaped. */
   glob?: string;
+  /** For a loop's variable: all the values that it can have. */
+  oneOf?: Word[];
 }
 
 const MAX_ALTERNATIVES = 64;
@@ -26,6 +28,7 @@ const ANSI_ESCAPES: Record<string, string> = {
 };
 
 export const literal = (text: string): Word => ({ source: text, text, dynamic: false });
+export const texts = (words: readonly Word[]) => words.map((word) => word.text);
 export const UNKNOWN_WORD: Word = { source: '$@', text: '$@', dynamic: true };
 
 export function childrenOf(node: Node): Node[] {
@@ -178,15 +181,13 @@ export function splitArguments(words: readonly Word[], valued = '', stopAtOperan
   return { flags, operands: [...operands, ...rest] };
 }
 
-/** The uses of any of these flags. A long flag may be shortened, as getopt allows. */
-function flagsNamed({ flags }: Arguments, names: string): Arguments['flags'] {
+/** Whether any of these flags is given. A long flag may be shortened, as getopt allows. */
+export function hasFlag({ flags }: Arguments, names: string): boolean {
   const wanted = names.split(' ');
-  return flags.filter(({ name }) =>
+  return flags.some(({ name }) =>
     wanted.some((full) => full === name || (name.startsWith('--') && full.startsWith(name))),
   );
 }
-
-export const hasFlag = (args: Arguments, names: string) => flagsNamed(args, names).length > 0;
 
 export const flagValues = (args: Arguments, names: string): Word[] =>
   args.flags.flatMap(({ name, value }) => (value && names.split(' ').includes(name) ? [value] : []));

@@ -1,5 +1,13 @@
 // Programs that run other programs.
-import { UNKNOWN_WORD, hasFlag, isSystemProgram, programName, splitArguments, type Word } from './words.ts';
+import {
+  UNKNOWN_WORD,
+  hasFlag,
+  isSystemProgram,
+  programName,
+  splitArguments,
+  texts,
+  type Word,
+} from './words.ts';
 
 export interface Wrapped {
   commands: Word[][];
@@ -54,6 +62,7 @@ const WRAPPERS = new Map<string, Wrapper>(
     bunx: { kind: 'runner' },
     uvx: { kind: 'runner', valued: '--from --with' },
     'cross-env': { kind: 'runner' },
+    dotenv: { kind: 'runner', valued: '-e -v -c -f' },
     busybox: { kind: 'runner' },
     exec: { kind: 'opaque', valued: '-a' },
     coproc: { kind: 'opaque' },
@@ -72,19 +81,22 @@ const WRAPPERS = new Map<string, Wrapper>(
 );
 
 const SHELLS = new Set(['sh', 'bash', 'zsh', 'dash', 'ksh', 'fish', 'su']);
-const RUNS_PROGRAM =
-  /^((npm|pnpm|yarn|bundle) exec|(pnpm|yarn) dlx|(uv|poetry|pipenv|pdm|pipx) run|python[\d.]* -m)$/;
+const RUNS_PROGRAM = /^((npm|pnpm|yarn|bundle) exec|(pnpm|yarn) dlx|bun x|(uv|poetry|pipenv|pdm|pipx) run)$/;
+const RUNNER: Wrapper = {
+  kind: 'runner',
+  valued:
+    '-C -F -p --filter --dir --prefix --cwd --package --with --python --project --directory --extra --group --env-file',
+};
 const NOTHING = { commands: [], scripts: [], assignments: [] };
 
 export function unwrap(words: readonly Word[]): Wrapped | undefined {
   const name = programName(words[0]);
   if (SHELLS.has(name)) return unwrapShell(words);
   if (name === 'find') return unwrapFind(words);
-  const isRunner = RUNS_PROGRAM.test(`${name} ${words[1]?.text}`);
-  const wrapper: Wrapper | undefined = isRunner ? { kind: 'runner' } : WRAPPERS.get(name);
+  const [wrapper, rest] = wrapperOf(name, words.slice(1));
   if (!wrapper) return undefined;
 
-  const args = splitArguments(words.slice(isRunner ? 2 : 1), wrapper.valued, true);
+  const args = splitArguments(rest, wrapper.valued, true);
   if (name === 'command' && hasFlag(args, '-v -V')) return undefined;
   const command = args.operands.slice(wrapper.skip);
   const assignments: string[] = [];
@@ -100,7 +112,7 @@ export function unwrap(words: readonly Word[]): Wrapped | undefined {
   const kind = wrapper.kind === 'transparent' && !plain ? 'opaque' : wrapper.kind;
   if (name === 'flock' && command[0]?.text === '-c') return { ...NOTHING, kind, scripts: command.slice(1) };
   if (wrapper.joins) {
-    const text = command.map((word) => word.text).join(' ');
+    const text = texts(command).join(' ');
     return {
       ...NOTHING,
       kind,
@@ -108,6 +120,19 @@ export function unwrap(words: readonly Word[]): Wrapped | undefined {
     };
   }
   return { kind, assignments, scripts, commands: [name === 'xargs' ? [...command, UNKNOWN_WORD] : command] };
+}
+
+/** Some programs are wrappers only with a certain subcommand. Gives the words after it too. */
+function wrapperOf(name: string, args: Word[]): [Wrapper | undefined, Word[]] {
+  if (/^python[\d.]*$/.test(name)) {
+    const at = args.findIndex(({ text }) => text === '-m' || !text.startsWith('-'));
+    return [args[at]?.text === '-m' ? RUNNER : undefined, args.slice(at + 1)];
+  }
+  const [subcommand, ...rest] = splitArguments(args, RUNNER.valued, true).operands;
+  const invoked = `${name} ${subcommand?.text}`;
+  if (invoked === 'git submodule' && rest[0]?.text === 'foreach')
+    return [{ kind: 'runner', joins: true }, rest.slice(1)];
+  return RUNS_PROGRAM.test(invoked) ? [RUNNER, rest] : [WRAPPERS.get(name), args];
 }
 
 function unwrapShell(words: readonly Word[]): Wrapped | undefined {
