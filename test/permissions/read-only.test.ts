@@ -50,7 +50,7 @@ test.each([
   'ls | while IFS= read -r f; do printf \'%s\\n\' "$f"; done',
   '[[ a > b ]]',
   '[[ a =~ ^(a|b)$ ]]',
-  'echo == a ==; ls',
+  'echo === a ===; ls',
 ])('%j changes nothing', async (command) => {
   expect(await isReadOnlyCommand(command)).toBe(true);
 });
