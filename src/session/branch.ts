@@ -3,10 +3,6 @@ import type { Todo } from '../protocol/interaction.ts';
 import type { Entry, RecordOf, Told } from './records.ts';
 import { COORDINATOR, TeamState } from './team.ts';
 
-function callsOf(reply: RecordOf<'reply'>): ToolUseBlockParam[] {
-  return reply.content.filter((block) => block.type === 'tool_use');
-}
-
 function isForModel(entry: Entry): boolean {
   if (entry.type === 'notice') return entry.forModel !== undefined;
   if (entry.type === 'result') return !entry.unasked;
@@ -22,10 +18,6 @@ export class Branch {
   /** Thinking is bound to all that came before it, so replies up to this entry are sent without theirs. */
   thinkingAfter = 0;
   readonly lessons: RecordOf<'lesson'>[] = [];
-  /** Calls of the last reply that have no result yet. */
-  unanswered: ToolUseBlockParam[] = [];
-  /** The model has not answered the last thing that it is to read. */
-  awaitsReply = false;
   /** The newest checkpoint, and the newest prompt checkpoint. */
   checkpoint: number | null = null;
   turn: number | null = null;
@@ -36,9 +28,11 @@ export class Branch {
   cwd?: string;
   todos: Todo[] = [];
   team?: TeamState;
-  /** File hashes as the model last saw them, the most recent last. */
-  readonly seen = new Map<string, string>();
-  readonly #indexes = new Map<number, number>();
+  /** By id. */
+  readonly #indexes: number[] = [];
+  readonly #seen = new Map<string, string>();
+  /** How many entries `#seen` has taken in. */
+  #seenUpTo = 0;
 
   constructor(entries: Iterable<Entry> = []) {
     for (const entry of entries) this.add(entry);
@@ -50,11 +44,11 @@ export class Branch {
 
   /** -1 if the entry is not on this branch. */
   indexOf(id: number | null): number {
-    return (id === null ? undefined : this.#indexes.get(id)) ?? -1;
+    return (id === null ? undefined : this.#indexes[id]) ?? -1;
   }
 
   has(id: number): boolean {
-    return this.#indexes.has(id);
+    return this.#indexes[id] !== undefined;
   }
 
   /** Where the entries that the model still reads in full begin. */
@@ -68,11 +62,39 @@ export class Branch {
     return start;
   }
 
+  /** Calls of the last reply that have no result yet. */
+  get unanswered(): ToolUseBlockParam[] {
+    if (!this.lastReply) return [];
+    const since = this.entries.slice(this.indexOf(this.lastReply.id) + 1);
+    if (since.some(({ type }) => type === 'prompt')) return [];
+    const answered = new Set(since.map((entry) => entry.type === 'result' && entry.toolUseId));
+    const calls = this.lastReply.content.filter((block) => block.type === 'tool_use');
+    return calls.filter(({ id }) => !answered.has(id));
+  }
+
+  /** The model has not answered the last thing that it is to read. */
+  get awaitsReply(): boolean {
+    const last = this.entries.findLast((entry) =>
+      entry.type === 'reply' ? entry.content.length > 0 : isForModel(entry),
+    );
+    return last !== undefined && last.type !== 'reply';
+  }
+
+  /** File hashes as the model last saw them, the most recent last. */
+  get seen(): ReadonlyMap<string, string> {
+    for (const entry of this.entries.slice(this.#seenUpTo)) {
+      for (const [path, hash] of Object.entries(('state' in entry && entry.state?.seen) || {})) {
+        this.#seen.delete(path);
+        this.#seen.set(path, hash);
+      }
+    }
+    this.#seenUpTo = this.entries.length;
+    return this.#seen;
+  }
+
   add(entry: Entry): void {
-    this.#indexes.set(entry.id, this.entries.length);
+    this.#indexes[entry.id] = this.entries.length;
     this.entries.push(entry);
-    if ('mark' in entry && entry.mark) this.checkpoint = entry.mark.number;
-    if (isForModel(entry)) this.awaitsReply = true;
     switch (entry.type) {
       case 'setup':
         this.setup = entry;
@@ -89,20 +111,18 @@ export class Branch {
         this.thinkingAfter = entry.id;
         break;
       case 'prompt':
-        this.turn = entry.mark.number;
+        this.turn = this.checkpoint = entry.mark.number;
         if (this.team) this.team.chatter = 0;
-        this.unanswered = [];
+        this.#change(entry.state);
         break;
       case 'reply':
         this.lastReply = entry;
-        if (entry.content.length > 0) this.awaitsReply = false;
-        this.unanswered = callsOf(entry);
         break;
       case 'result':
-        this.unanswered = this.unanswered.filter((call) => call.id !== entry.toolUseId);
-        if (!entry.unasked) this.team?.settle(entry.toolUseId, entry.status === 'done');
-        if (entry.test) this.testsFail = !entry.test.passed;
-        if (entry.test?.passed) this.lastGreen = this.checkpoint;
+        return this.#addResult(entry);
+      case 'manual':
+      case 'rewind':
+        this.checkpoint = entry.mark.number;
         break;
       case 'lesson':
         this.lessons.push(entry);
@@ -126,12 +146,19 @@ export class Branch {
         break;
       default:
     }
-    if (!('state' in entry) || !entry.state) return;
-    this.cwd = entry.state.cwd ?? this.cwd;
-    this.todos = entry.state.todos ?? this.todos;
-    for (const [path, hash] of Object.entries(entry.state.seen ?? {})) {
-      this.seen.delete(path);
-      this.seen.set(path, hash);
-    }
+  }
+
+  #addResult(result: RecordOf<'result'>): void {
+    const { mark, test, state } = result;
+    this.checkpoint = mark?.number ?? this.checkpoint;
+    if (this.team && !result.unasked) this.team.settle(result.toolUseId, result.status === 'done');
+    if (test) this.testsFail = !test.passed;
+    if (test?.passed) this.lastGreen = this.checkpoint;
+    this.#change(state);
+  }
+
+  #change(state: RecordOf<'result'>['state']): void {
+    this.cwd = state?.cwd ?? this.cwd;
+    this.todos = state?.todos ?? this.todos;
   }
 }

@@ -1,13 +1,22 @@
 // The list of a workspace's sessions. Each log has a small index beside it, which is only a cache.
 import { readdir, readFile, stat, writeFile } from 'node:fs/promises';
 import path from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { t } from '@vscode/l10n';
 import { z } from 'zod';
 import { hasCode, messageOf } from '../platform/errors.ts';
 import { addUsage, NO_USAGE, Usage } from '../protocol/usage.ts';
-import { inPieces, parseLines, readFrom } from './log-file.ts';
+import { parseLines, piecesOf, readFrom } from './lines.ts';
 import { isEntry, type LogRecord } from './records.ts';
 import { sessionFile } from './session-log.ts';
+
+/** What a session needs besides its log: subagents by their steps, worktrees by name, and imports by id. */
+const Uses = z.object({
+  agents: z.array(z.string()),
+  worktrees: z.array(z.string()),
+  imports: z.array(z.string()),
+});
+export type Uses = z.infer<typeof Uses>;
 
 const Index = z.object({
   /** How much of the log it sums up. */
@@ -16,10 +25,12 @@ const Index = z.object({
   updated: z.number(),
   prompts: z.array(z.object({ text: z.string(), time: z.number() })),
   usage: Usage,
+  uses: Uses,
 });
 type Index = z.infer<typeof Index>;
 
-export type CatalogEntry = Omit<Index, 'length'> & { id: string; title: string };
+/** `uses` is absent for a log that cannot be read. */
+type CatalogEntry = Omit<Index, 'length' | 'uses'> & { id: string; title: string; uses?: Uses };
 
 /** A session's name until the model or the user gives it one. */
 export function titleFromPrompt(text: string | undefined): string {
@@ -68,12 +79,14 @@ async function updatedIndex(directory: string, id: string): Promise<Index> {
   ]);
   if (cached?.length === size) return cached;
 
+  const uses = { agents: [], worktrees: [], imports: [] };
   const index: Index =
-    cached && cached.length < size ? cached : { length: 0, updated: 0, prompts: [], usage: NO_USAGE };
-  for await (const piece of inPieces(readFrom(logFile, index.length))) {
+    cached && cached.length < size ? cached : { length: 0, updated: 0, prompts: [], usage: NO_USAGE, uses };
+  for (const piece of piecesOf(readFrom(logFile, index.length))) {
     const { records, length } = parseLines(piece, logFile);
     index.length += length;
     addTo(index, records);
+    await setImmediate();
   }
   // The list is right without its cache, so a full disk is no reason to fail.
   await writeFile(indexFile, JSON.stringify(index), { mode: 0o600 }).catch(() => undefined);
@@ -87,5 +100,12 @@ function addTo(index: Index, records: readonly LogRecord[]): void {
     if (record.type === 'prompt') index.prompts.push({ text: record.text, time: record.time });
     if (record.type === 'options') index.title = record.title ?? index.title;
     if (record.type === 'reply' || record.type === 'spent') index.usage = addUsage(index.usage, record.usage);
+    if (record.type === 'result' && record.agent) addOnce(index.uses.agents, record.stepId);
+    if (record.type === 'options') addOnce(index.uses.worktrees, record.worktree);
+    if (record.type === 'checkpoint') addOnce(index.uses.imports, record.files?.importId);
   }
+}
+
+function addOnce(names: string[], name: string | undefined): void {
+  if (name !== undefined && !names.includes(name)) names.push(name);
 }

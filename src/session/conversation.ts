@@ -1,11 +1,10 @@
 import { t } from '@vscode/l10n';
 import { UserError } from '../platform/errors.ts';
-import type { TimelineNode } from '../protocol/timeline.ts';
 import { addUsage, NO_USAGE, type Usage } from '../protocol/usage.ts';
 import { Branch } from './branch.ts';
+import { type Checkpoint, LoggedCheckpoint } from './checkpoint.ts';
 import {
   type Entry,
-  type Files,
   isEntry,
   type LogRecord,
   type NewEntry,
@@ -15,17 +14,15 @@ import {
 } from './records.ts';
 import { ReviewMarks } from './review-marks.ts';
 
-export interface Checkpoint {
-  number: number;
-  entry: RecordOf<'prompt' | 'result' | 'manual' | 'rewind'>;
-  /** The checkpoint before it on its branch, and the prompt checkpoint of its turn. */
-  parent: number | null;
-  turn: number | null;
-  /** Absent until its scan has ended. */
-  files?: Files;
-  name?: string;
-  bisect?: TimelineNode['bisect'];
-  /** What its reply cost or, for a prompt, its whole turn. */
+export type { Checkpoint };
+
+/** An entry in the tree. */
+interface Place {
+  entry: Entry;
+  parent?: Place;
+  /** The newest checkpoint at or before it on its branch. */
+  checkpoint?: Checkpoint;
+  /** What the reply cost, if it is one, or is a team's entry that follows one. */
   cost?: number | null;
 }
 
@@ -42,10 +39,9 @@ export class Conversation {
   readonly begun = new Map<string, RecordOf<'begun'>>();
   readonly held: RecordOf<'held'>[] = [];
   readonly review = new ReviewMarks();
-  readonly #entries = new Map<number, Entry>();
-  /** For each entry, the newest checkpoint at or before it on its branch. */
-  readonly #checkpointAt = new Map<number, Checkpoint | undefined>();
-  readonly #byNumber = new Map<number, Checkpoint>();
+  /** By id. Ids and numbers count up from 1, and arrays fill several times faster than maps. */
+  readonly #places: Place[] = [];
+  readonly #byNumber: (LoggedCheckpoint | undefined)[] = [];
   readonly #byStep = new Map<string, Checkpoint>();
   readonly #write: (record: LogRecord) => void;
   readonly #listeners = new Set<(record: LogRecord) => void>();
@@ -70,16 +66,12 @@ export class Conversation {
 
   branchTo(id: number | null): Branch {
     const entries: Entry[] = [];
-    for (let entry = this.entry(id); entry; entry = this.entry(entry.parent)) entries.push(entry);
+    for (let place = this.#place(id); place; place = place.parent) entries.push(place.entry);
     return new Branch(entries.toReversed());
   }
 
-  entry(id: number | null): Entry | undefined {
-    return id === null ? undefined : this.#entries.get(id);
-  }
-
   find(number: number | null | undefined): Checkpoint | undefined {
-    return typeof number === 'number' ? this.#byNumber.get(number) : undefined;
+    return typeof number === 'number' ? this.#byNumber[number] : undefined;
   }
 
   /** Like `find`, for a number that the user gave. */
@@ -95,7 +87,8 @@ export class Conversation {
   }
 
   isInherited(entry: Entry): boolean {
-    return entry.id <= (this.header?.agent?.inheritedUpTo ?? 0);
+    const upTo = this.header?.agent?.inheritedUpTo;
+    return upTo !== undefined && entry.id <= upTo;
   }
 
   /** For a subagent's step, the checkpoint of the call that started it. */
@@ -130,48 +123,72 @@ export class Conversation {
     else this.#applyNote(record);
   }
 
-  #applyEntry(entry: Entry): void {
-    if (this.#entries.has(entry.id)) return;
-    // When its parent's line is lost, an entry follows whatever came before that.
-    if (entry.parent !== null && !this.#entries.has(entry.parent)) entry.parent = this.#head;
-    this.#entries.set(entry.id, entry);
-    this.#lastId = Math.max(this.#lastId, entry.id);
-    if (entry.parent === this.#head) this.#branch?.add(entry);
-    else this.#branch = undefined;
-    this.#head = entry.id;
-
-    const previous = entry.parent === null ? undefined : this.#checkpointAt.get(entry.parent);
-    this.#checkpointAt.set(entry.id, this.#addCheckpoint(entry, previous) ?? previous);
-    if (entry.type === 'reply') {
-      this.#spend(entry.usage);
-      const prompt = this.find(previous?.turn);
-      const { cost } = entry.usage;
-      if (prompt) prompt.cost = cost === null || prompt.cost === null ? null : (prompt.cost ?? 0) + cost;
-    }
-    if (entry.type === 'notice' && entry.wasHeld) this.held.shift();
-    if (entry.type === 'rewind' && entry.moveTo !== undefined) this.#moveHead(entry.moveTo);
+  #place(id: number | null): Place | undefined {
+    return id === null ? undefined : this.#places[id];
   }
 
-  #addCheckpoint(entry: Entry, previous: Checkpoint | undefined): Checkpoint | undefined {
-    if (!('mark' in entry) || !entry.mark || entry.mark.number <= this.#lastNumber || this.isInherited(entry))
-      return undefined;
-    const { number } = entry.mark;
-    const turn = entry.type === 'prompt' ? number : (previous?.turn ?? null);
-    const checkpoint: Checkpoint = { number, entry, parent: previous?.number ?? null, turn };
-    let parent = this.entry(entry.parent);
-    while (parent?.type === 'team') parent = this.entry(parent.parent);
-    if (entry.type === 'result' && parent?.type === 'reply') checkpoint.cost = parent.usage.cost;
-    if (entry.type === 'rewind') this.lastRewind = checkpoint;
-    if ('stepId' in entry && entry.stepId !== undefined) {
-      this.#byStep.set(entry.stepId, checkpoint);
-      const begun = this.begun.get(entry.stepId);
-      this.begun.delete(entry.stepId);
+  #applyEntry(entry: Entry): void {
+    const { id, type } = entry;
+    let { parent: parentId } = entry;
+    if (this.#places[id]) return;
+    // When its parent's line is lost, an entry follows whatever came before that.
+    if (parentId !== null && !this.#places[parentId]) entry.parent = parentId = this.#head;
+    const parent = this.#place(parentId);
+    const place: Place = { entry, parent, checkpoint: parent?.checkpoint, cost: undefined };
+    this.#places[id] = place;
+    this.#lastId = Math.max(this.#lastId, id);
+    if (parentId === this.#head) this.#branch?.add(entry);
+    else this.#branch = undefined;
+    this.#head = id;
+
+    switch (type) {
+      case 'reply':
+        return this.#charge(place, entry.usage);
+      case 'team':
+        place.cost = parent?.cost;
+        break;
+      case 'notice':
+        if (entry.wasHeld) this.held.shift();
+        break;
+      case 'prompt':
+      case 'manual':
+        this.#addCheckpoint(place, entry);
+        break;
+      case 'result': {
+        const checkpoint = this.#addCheckpoint(place, entry, entry.stepId);
+        if (checkpoint) checkpoint.cost = parent?.cost;
+        break;
+      }
+      case 'rewind':
+        this.lastRewind = this.#addCheckpoint(place, entry, entry.stepId) ?? this.lastRewind;
+        if (entry.moveTo !== undefined) this.#moveHead(entry.moveTo);
+        break;
+      default:
+    }
+  }
+
+  #addCheckpoint(place: Place, entry: Checkpoint['entry'], stepId?: string): Checkpoint | undefined {
+    const number = entry.mark?.number;
+    if (number === undefined || number <= this.#lastNumber || this.isInherited(entry)) return undefined;
+    const checkpoint = new LoggedCheckpoint(number, entry, place.checkpoint);
+    if (stepId !== undefined) {
+      this.#byStep.set(stepId, checkpoint);
+      const begun = this.begun.get(stepId);
+      this.begun.delete(stepId);
       if (begun) checkpoint.files = { from: begun.from };
     }
     this.#lastNumber = number;
-    this.#byNumber.set(number, checkpoint);
+    this.#byNumber[number] = checkpoint;
     this.checkpoints.push(checkpoint);
-    return checkpoint;
+    return (place.checkpoint = checkpoint);
+  }
+
+  #charge(reply: Place, usage: Usage): void {
+    const { cost } = usage;
+    const prompt = this.find(reply.checkpoint?.turn);
+    this.#spend(usage);
+    reply.cost = cost;
+    if (prompt) prompt.cost = cost === null || prompt.cost === null ? null : (prompt.cost ?? 0) + cost;
   }
 
   #spend(usage: Usage): void {
@@ -182,9 +199,9 @@ export class Conversation {
   #moveHead(id: number | null): void {
     // An entry whose line is lost stands for the one before it.
     this.#head =
-      id === null || this.#entries.has(id)
+      id === null || this.#places[id]
         ? id
-        : ([...this.#entries.keys()].findLast((each) => each < id) ?? null);
+        : (Object.values(this.#places).findLast(({ entry }) => entry.id < id)?.entry.id ?? null);
     this.#branch = undefined;
   }
 
@@ -193,15 +210,10 @@ export class Conversation {
       case 'session':
         this.header ??= note;
         break;
-      case 'checkpoint': {
+      case 'checkpoint':
         this.#lastNumber = Math.max(this.#lastNumber, note.number);
-        const checkpoint = this.find(note.number);
-        if (!checkpoint) break;
-        if (note.files) checkpoint.files = { ...checkpoint.files, ...note.files };
-        if (note.name !== undefined) checkpoint.name = note.name || undefined;
-        if (note.bisect !== undefined) checkpoint.bisect = note.bisect ?? undefined;
+        this.#byNumber[note.number]?.apply(note);
         break;
-      }
       case 'lostFiles': {
         const checkpoint = this.find(note.number);
         if (checkpoint) checkpoint.files = { changes: checkpoint.files?.changes, problem: note.problem };
@@ -217,7 +229,7 @@ export class Conversation {
         const checkpoint = this.checkpoints.at(-1);
         if (checkpoint?.number !== note.number) break;
         this.checkpoints.pop();
-        this.#byNumber.delete(note.number);
+        this.#byNumber[note.number] = undefined;
         this.#moveHead(checkpoint.entry.parent);
         break;
       }

@@ -1,4 +1,4 @@
-// A session's log on disk: one JSON record a line, only ever appended to.
+// A session's log on disk, which is only ever appended to.
 import {
   appendFileSync,
   closeSync,
@@ -11,84 +11,12 @@ import {
   statSync,
 } from 'node:fs';
 import path from 'node:path';
-import { setImmediate } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { t } from '@vscode/l10n';
-import { hasCode, messageOf, UserError } from '../platform/errors.ts';
-import { LOG_VERSION, LogRecord } from './records.ts';
-
-const NEWLINE = 0x0a;
-/** A few milliseconds of parsing. */
-const PIECE_BYTES = 256 * 1024;
-
-export interface ParsedLines {
-  records: LogRecord[];
-  /** Lines that could not be read. They stay in the file. */
-  damaged: number;
-  /** How many bytes were dealt with. An unfinished last line is not among them, as its writer may still be at work. */
-  length: number;
-}
-
-export function parseLines(bytes: Buffer, source: string): ParsedLines {
-  const parsed: ParsedLines = { records: [], damaged: 0, length: 0 };
-  while (parsed.length < bytes.length) {
-    const newline = bytes.indexOf(NEWLINE, parsed.length);
-    const end = newline === -1 ? bytes.length : newline + 1;
-    const text = bytes.toString('utf8', parsed.length, end);
-    // A power cut can leave zeros in place of lines, newline and all, ahead of a good one.
-    const hasZeros = text.includes('\0');
-    const line = (hasZeros ? text.slice(text.lastIndexOf('\0') + 1) : text).trim();
-    const record = line === '' ? undefined : parseLine(line, source);
-    if (record) parsed.records.push(record);
-    else if (newline === -1) break;
-    if (hasZeros || (!record && line !== '')) parsed.damaged++;
-    parsed.length = end;
-  }
-  return parsed;
-}
-
-/** Cuts a long log at line ends and lets other work run between the pieces. */
-export async function* inPieces(bytes: Buffer): AsyncGenerator<Buffer> {
-  for (let start = 0; start < bytes.length; await setImmediate()) {
-    const end = bytes.indexOf(NEWLINE, start + PIECE_BYTES) + 1 || bytes.length;
-    yield bytes.subarray(start, end);
-    start = end;
-  }
-}
-
-function parseLine(line: string, source: string): LogRecord | undefined {
-  let value: { type?: unknown; version?: unknown } | null;
-  try {
-    value = JSON.parse(line) as typeof value;
-  } catch {
-    return undefined;
-  }
-  if (value?.type === 'session' && Number(value.version) > LOG_VERSION) {
-    throw new UserError(t('{0} was written by a newer Mulligan. Update Mulligan to open it.', source));
-  }
-  return LogRecord.safeParse(value).data;
-}
-
-export function formatLines(records: readonly LogRecord[]): string {
-  return records.map((record) => `${JSON.stringify(record)}\n`).join('');
-}
-
-/** All of a file from `offset` on; nothing if there is no such file. */
-export function readFrom(file: string, offset: number): Buffer {
-  let descriptor;
-  try {
-    descriptor = openSync(file, 'r');
-  } catch (error) {
-    if (hasCode(error, 'ENOENT')) return Buffer.alloc(0);
-    throw new UserError(t('The session log could not be read: {0}', messageOf(error)));
-  }
-  try {
-    const bytes = Buffer.allocUnsafe(Math.max(0, fstatSync(descriptor).size - offset));
-    return bytes.subarray(0, readSync(descriptor, bytes, 0, bytes.length, offset));
-  } finally {
-    closeSync(descriptor);
-  }
-}
+import { messageOf, UserError } from '../platform/errors.ts';
+import { formatLines, NEWLINE, parseLines, PIECE_BYTES, readFrom } from './lines.ts';
+import { Outline } from './outline.ts';
+import type { LogRecord } from './records.ts';
 
 export function logNotWritten(cause: unknown): UserError {
   return new UserError(
@@ -102,13 +30,15 @@ export class LogFile {
   damagedLines = 0;
   /** The file ends in the middle of a line. */
   torn = false;
+  readonly #outline: Outline;
   #offset = 0;
   #descriptor?: number;
   #lastSync: Promise<void> = Promise.resolve();
   #syncQueued = false;
 
-  constructor(file: string) {
+  constructor(file: string, outlineFile: string) {
     this.path = file;
+    this.#outline = new Outline(outlineFile, file);
   }
 
   get isEmpty(): boolean {
@@ -120,18 +50,22 @@ export class LogFile {
     return (statSync(this.path, { throwIfNoEntry: false })?.size ?? 0) < this.#offset;
   }
 
-  /** What has been added since the last read or write. */
-  unread(): Buffer {
-    return readFrom(this.path, this.#offset);
+  /** What has been added since the last read or write, a piece at a time. */
+  *unread(): Generator<LogRecord[]> {
+    const pieces =
+      this.#offset === 0 ? this.#outline.read() : [parseLines(readFrom(this.path, this.#offset), this.path)];
+    this.torn = false;
+    for (const { records, damaged, length, torn } of pieces) {
+      this.#offset += length;
+      this.damagedLines += damaged;
+      this.torn = torn;
+      yield records;
+    }
   }
 
-  /** Takes in what `unread` gave, or the next piece of it. */
-  take(bytes: Buffer): LogRecord[] {
-    const { records, damaged, length } = parseLines(bytes, this.path);
-    this.#offset += length;
-    this.damagedLines += damaged;
-    this.torn = length < bytes.length;
-    return records;
+  /** Every sound record, read afresh. */
+  records(): LogRecord[] {
+    return parseLines(readFrom(this.path, 0), this.path).records;
   }
 
   /** Once this returns the records survive a kill; they reach the disk itself a moment later. */
@@ -143,6 +77,7 @@ export class LogFile {
     } catch (error) {
       throw logNotWritten(error);
     }
+    if (this.#offset > this.#outline.covered + PIECE_BYTES) this.#outline.extend();
   }
 
   /** Waits until everything is on the disk, and lets go of the file. */

@@ -95,6 +95,8 @@ const ENTRIES = [
     key: z.string(),
     model: z.string(),
     content: z.array(Block),
+    /** What a hook wants the user to read in place of its text. */
+    shown: z.string().optional(),
     stopReason: z.string(),
     usage: Usage,
     /** The size of the context with this reply, as the server counted it. */

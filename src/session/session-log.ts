@@ -1,13 +1,14 @@
 import { rmSync } from 'node:fs';
 import path from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { t } from '@vscode/l10n';
 import { UserError } from '../platform/errors.ts';
 import { Conversation } from './conversation.ts';
-import { inPieces, LogFile } from './log-file.ts';
+import { LogFile } from './log-file.ts';
 import { LOG_VERSION, type LogRecord } from './records.ts';
 import { lockForWriting } from './writer-lock.ts';
 
-type Extension = 'jsonl' | 'lock' | 'index';
+type Extension = 'jsonl' | 'lock' | 'index' | 'outline';
 
 export function sessionFile(directory: string, id: string, extension: Extension): string {
   return path.join(directory, 'sessions', `${id}.${extension}`);
@@ -33,22 +34,23 @@ export class SessionLog {
   constructor(directory: string, id: string, { read = true } = {}) {
     this.id = id;
     this.#directory = directory;
-    this.file = new LogFile(sessionFile(directory, id, 'jsonl'));
+    this.file = new LogFile(sessionFile(directory, id, 'jsonl'), sessionFile(directory, id, 'outline'));
     if (read) this.catchUp();
   }
 
   /** For a log that may be long: reading it does not hold up the process. */
   static async open(directory: string, id: string): Promise<SessionLog> {
     const log = new SessionLog(directory, id, { read: false });
-    for await (const piece of inPieces(log.file.unread())) {
-      for (const record of log.file.take(piece)) log.conversation.apply(record);
+    for (const records of log.file.unread()) {
+      for (const record of records) log.conversation.apply(record);
+      await setImmediate();
     }
     return log;
   }
 
   catchUp(): void {
     if (this.#holds > 0) return;
-    const records = this.file.take(this.file.unread());
+    const records = [...this.file.unread()].flat();
     for (const record of records) this.conversation.apply(record);
     if (records.length > 0) this.onForeignRecords?.();
   }
@@ -101,7 +103,8 @@ export class SessionLog {
     const file = (extension: Extension) => sessionFile(this.#directory, this.id, extension);
     const unlock = lockForWriting(file('lock'));
     try {
-      for (const extension of ['jsonl', 'index'] as const) rmSync(file(extension), { force: true });
+      for (const extension of ['jsonl', 'index', 'outline'] as const)
+        rmSync(file(extension), { force: true });
     } finally {
       unlock();
     }

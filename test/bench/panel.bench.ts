@@ -1,3 +1,4 @@
+// npm run bench -- panel [open | preview]
 // The panel in a real editor, with sessions of 100, 1,000 and 10,000 steps.
 // Each size has its own editor. They take turns, so that a busy machine slows all of them alike.
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -199,16 +200,25 @@ async function measure(rounds, ...keys) {
   }
 }
 
-try {
-  for (const steps of SIZES) {
-    subjects.push(await openSubject(steps));
-    await subjects.at(-1).prepare();
-  }
+async function everything() {
   await measure(ROUNDS, 'open', 'append', 'largestUpdate', 'scrollTimeline', 'scrollChat');
   // Before any diff editor is loaded into the same heap.
   await measure(1, 'memory');
   await measure(ROUNDS, 'preview');
   await measure(RELOADS, 'reload');
+}
+
+const PARTS = {
+  open: () => measure(ROUNDS, 'open'),
+  preview: () => measure(1, 'open', 'append').then(() => measure(ROUNDS, 'preview')),
+};
+
+try {
+  for (const steps of SIZES) {
+    subjects.push(await openSubject(steps));
+    await subjects.at(-1).prepare();
+  }
+  await (PARTS[process.argv[2]] ?? everything)();
 } finally {
   await Promise.all(subjects.map((subject) => subject.close()));
   await cleanUp();
@@ -216,9 +226,10 @@ try {
 
 printTable([
   ['Median', ...SIZES.map((steps) => `${steps.toLocaleString('en-US')} steps`), 'Ratio', 'Target'],
-  ...Object.entries(MEASURES).map(([key, { name, target }]) => {
+  ...Object.entries(MEASURES).flatMap(([key, { name, target }]) => {
+    if (samples[key][0].length === 0) return [];
     const medians = samples[key].map(median);
     const ratio = medians.at(-1) / medians[0];
-    return [name, ...medians, ratio, `${target} (${ratio <= target ? 'met' : 'missed'})`];
+    return [[name, ...medians, ratio, `${target} (${ratio <= target ? 'met' : 'missed'})`]];
   }),
 ]);

@@ -9,6 +9,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { build } from '../../esbuild.mjs';
 import { createApp } from '../../src/app/app.ts';
+import { SessionLog } from '../../src/session/session-log.ts';
 import { homeVariables } from '../support/home.ts';
 import { writeLongSession } from '../support/long-session.ts';
 import { call, say, startStandIn } from '../support/stand-in/index.ts';
@@ -54,6 +55,13 @@ function openApp({ root, storage }, api) {
   return { app, turn, ...app.requests };
 }
 
+async function heldMemory() {
+  await sleep(500);
+  globalThis.gc();
+  const { heapUsed, external } = process.memoryUsage();
+  return (heapUsed + external) / MB;
+}
+
 async function longLog(steps) {
   const where = project();
   const { id, logFile } = await writeLongSession({ ...where, steps });
@@ -79,6 +87,10 @@ async function longLog(steps) {
     fs.rmSync(logFile.replace(/jsonl$/, 'index'), { force: true });
     note('List sessions, rebuilding the index', (await timed(() => window.listSessions({ query: '' }))).ms);
     note('List sessions', (await timed(() => window.listSessions({ query: '' }))).ms);
+    fs.rmSync(logFile.replace(/jsonl$/, 'outline'), { force: true });
+    note('Resume, rebuilding the outline', (await timed(() => window.openSession({ id }))).ms);
+    await window.newSession();
+    await sleep(200);
     const delay = monitorEventLoopDelay({ resolution: 1 });
     delay.enable();
     await sleep(5);
@@ -107,8 +119,21 @@ async function longLog(steps) {
     note('From Send to the request', api.requests[first].receivedAt - sentAt);
     note('Context at the end, tokens', (await window.getState()).status.context.used);
     api.requests.length = 0;
+    for (const name of ['The first search of the timeline', 'A later search'])
+      note(name, (await timed(() => window.findNodes({ filter: { text: 'Task 2:' } }))).ms);
   }
-  return { figures, round, close: () => Promise.all([window.app.close(), api.close()]) };
+
+  async function weigh() {
+    const before = await heldMemory();
+    const { conversation } = await SessionLog.open(where.storage, id);
+    assert.ok(conversation.branch.head);
+    note('Memory of the opened log, MB', (await heldMemory()) - before);
+    assert.ok(conversation.checkpoints.every(({ files }) => files));
+    note('The same after a search, MB', (await heldMemory()) - before);
+    // Keeps it alive until it has been weighed.
+    assert.ok(conversation.header);
+  }
+  return { figures, round, weigh, close: () => Promise.all([window.app.close(), api.close()]) };
 }
 
 async function long(...given) {
@@ -117,6 +142,7 @@ async function long(...given) {
   // In turns, so that a busy machine weighs on both alike.
   for (let round = 0; round < ROUNDS; round++) for (const log of logs) await log.round(round);
   await Promise.all(logs.map((log) => log.close()));
+  for (const log of logs) await log.weigh();
   printTable([
     ['Median, ms', ...lengths.map((steps) => `${steps.toLocaleString('en-US')} steps`)],
     ...Object.keys(logs[0].figures).map((name) => [
@@ -166,19 +192,12 @@ async function step(...trees) {
 }
 
 async function held() {
-  await sleep(500);
-  globalThis.gc();
-  const { heapUsed, external } = process.memoryUsage();
+  const memory = await heldMemory();
   const threads = fs.readdirSync('/proc/self/task');
   const children = threads.flatMap(
     (id) => fs.readFileSync(`/proc/self/task/${id}/children`, 'utf8').match(/\d+/g) ?? [],
   );
-  return [
-    (heapUsed + external) / MB,
-    fs.readdirSync('/proc/self/fd').length,
-    threads.length,
-    children.length,
-  ];
+  return [memory, fs.readdirSync('/proc/self/fd').length, threads.length, children.length];
 }
 
 /** Turns of 50 calls in a small window, so that it compacts often, with a rewind after every tenth. */

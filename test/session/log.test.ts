@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { contextOf, contextTokens, textBlock } from '../../src/agent/context.ts';
 import { listSessions } from '../../src/session/catalog.ts';
-import { parseLines } from '../../src/session/log-file.ts';
+import { parseLines } from '../../src/session/lines.ts';
 import { SessionLog } from '../../src/session/session-log.ts';
 import { writeLongSession } from '../support/long-session.ts';
 import { MODELS } from '../support/stand-in/models.ts';
@@ -114,7 +114,8 @@ test('a long log that is read in pieces gives what it does in one', async () => 
   const { logFile, open, storage, id } = await written(400);
   fs.appendFileSync(logFile, `${'not a record '.repeat(50_000)}\n${linesOf(logFile)[2]}{"type":"re`);
   const [whole, pieced] = [open(), await SessionLog.open(storage, id)];
-  expect(pieced.conversation.checkpoints).toEqual(whole.conversation.checkpoints);
+  const checkpointsOf = ({ conversation }) => conversation.checkpoints.map((each) => [each, each.files]);
+  expect(checkpointsOf(pieced)).toEqual(checkpointsOf(whole));
   expect(pieced.file).toMatchObject({ damagedLines: 1, torn: true });
   expect((await listSessions(storage))[0].usage).toEqual(whole.conversation.usage);
 });

@@ -21,13 +21,9 @@ function unfinished({ conversation, checkpointer }: Session): Checkpoint[] {
 /** Background commands whose end the log never got. While one runs, its process is the log's writer. */
 function abandoned({ conversation, checkpointer, background }: Session): Checkpoint[] {
   if (background.size > 0 || checkpointer.isRecording) return [];
-  return conversation.checkpoints.filter(
-    ({ entry, files }) =>
-      entry.type === 'result' &&
-      entry.status === 'background' &&
-      files?.until === undefined &&
-      files?.problem === undefined,
-  );
+  return conversation.checkpoints
+    .filter(({ entry }) => entry.type === 'result' && entry.status === 'background')
+    .filter(({ files }) => files?.until === undefined && files?.problem === undefined);
 }
 
 export function needsRepair(session: Session): boolean {

@@ -42,6 +42,11 @@ export interface SessionListener {
 /** How the last turn ended. */
 export type Ending = { kind: 'finished' } | { kind: 'stopped' } | { kind: 'halted'; reason: string };
 
+/** Named as any cancellation is, so that the editor does not report it as a failure. */
+class Stopped extends UserError {
+  override name = 'AbortError';
+}
+
 export class Session {
   readonly delegation?: Delegation;
   readonly workspace: Workspace;
@@ -198,7 +203,7 @@ export class Session {
   async stop(): Promise<void> {
     this.returnQueue();
     while (this.#work) {
-      this.#work.controller.abort(new UserError(t('Stopped.')));
+      this.#work.controller.abort(new Stopped(t('Stopped.')));
       await this.#work.done;
     }
   }

@@ -1,7 +1,7 @@
 // What each log entry looks like in the transcript.
 import type { ContentBlockParam } from '@anthropic-ai/sdk/resources/messages';
 import { t } from '@vscode/l10n';
-import { textOf } from '../../agent/context.ts';
+import { textBlock, textOf } from '../../agent/context.ts';
 import type { AgentRef, ChatItem } from '../../protocol/chat.ts';
 import type { Conversation } from '../../session/conversation.ts';
 import type { Entry, RecordOf } from '../../session/records.ts';
@@ -85,9 +85,12 @@ export function itemsOf(entry: Entry, conversation: Conversation): ChatItem[] {
 
 function replyItems(reply: RecordOf<'reply'>): ChatItem[] {
   const items: ChatItem[] = [];
-  for (const block of reply.content) {
+  const { content, shown } = reply;
+  const blocks =
+    shown === undefined ? content : [...content.filter(({ type }) => type !== 'text'), textBlock(shown)];
+  for (const block of blocks) {
     const id = replyItemId(reply.key, items.length);
-    if (block.type === 'server_tool_use') items.push(searchCard(id, block, reply.content));
+    if (block.type === 'server_tool_use') items.push(searchCard(id, block, content));
     if (block.type !== 'text' && block.type !== 'thinking') continue;
     const text = block.type === 'text' ? block.text : block.thinking;
     const last = items.at(-1);

@@ -1,11 +1,11 @@
-import type { LogRecord } from '../../session/records.ts';
+import { isEntry, type LogRecord } from '../../session/records.ts';
 import type { Session } from '../session/session.ts';
 import { nodeOf } from './timeline.ts';
 
 /** Brings the transcript, the timeline and the review up to date with a new record. */
 export function showRecord(session: Session, record: LogRecord): void {
   const { conversation } = session;
-  if ('parent' in record) session.transcript.add(record);
+  if (isEntry(record)) session.transcript.add(record);
   const number =
     'mark' in record ? record.mark?.number : record.type === 'checkpoint' ? record.number : undefined;
   const checkpoint = conversation.find(record.type === 'reply' ? conversation.branch.turn : number);

@@ -10,7 +10,7 @@ import type { Delegation } from '../agents/subagents.ts';
 import { NOTHING_TO_REVIEW } from '../changes/review.ts';
 import type { Session } from '../session/session.ts';
 import type { Sessions } from '../session/sessions.ts';
-import { pageOf } from './timeline.ts';
+import { newestNodes } from './search.ts';
 
 /** With no workspace there is no session, only the reason. */
 export function emptyState(needs: Status['needs'], notices: Notice[]): PanelState {
@@ -49,7 +49,7 @@ export function stateOf(sessions: Sessions): PanelState {
   return {
     status: statusOf(sessions),
     chat: shown.transcript.page(),
-    timeline: pageOf(shown),
+    timeline: newestNodes(shown),
     preview: shown.preview?.view ?? null,
   };
 }

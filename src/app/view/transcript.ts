@@ -28,7 +28,7 @@ export class Transcript {
     this.#emit = emit;
   }
 
-  /** The newest items, or those before one. */
+  /** The newest items, or those before one that is logged. */
   page(beforeId?: string): ChatPage {
     const { branch } = this.#conversation;
     let index =
@@ -36,7 +36,7 @@ export class Transcript {
         ? branch.entries.length - 1
         : branch.indexOf(this.#entryOfItem.get(beforeId) ?? null);
     const items: ChatItem[] = [];
-    for (; index >= 0 && items.length < PAGE_SIZE; index--) {
+    for (; index === 0 || (index > 0 && items.length < PAGE_SIZE); index--) {
       const own = this.#itemsOf(branch.entries[index]!);
       const cut = own.findIndex((item) => item.id === beforeId);
       items.unshift(...(cut === -1 ? own : own.slice(0, cut)));
@@ -45,7 +45,7 @@ export class Transcript {
       const cards = [...this.#cards.values()].map(({ card }) => card);
       items.push(...[...this.#asides, ...this.#streamed, ...cards].map((item) => ({ ...item })));
     }
-    return { items, more: index > 0 };
+    return { items, more: index >= 0 };
   }
 
   add(entry: Entry): void {
