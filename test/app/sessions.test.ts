@@ -27,6 +27,7 @@ test('sessions get titles, newest first, and are found by title or prompt and re
   ]);
   const [, older] = await w.listSessions({ query: '' });
   await w.renameSession({ id: older.id, title: ' Comments ' });
+  await expect(w.renameSession({ id: older.id, title: ' ' })).rejects.toThrow('blank');
   expect(await titles(w)).toEqual(['Tidy the docs', 'Comments']);
 });
 

@@ -1,17 +1,18 @@
 // The sessions that are open in this process, and the one on show.
-import { t } from '@vscode/l10n';
 import { type FSWatcher, watch } from 'node:fs';
+import { t } from '@vscode/l10n';
 import { UserError } from '../../platform/errors.ts';
 import type { SessionSummary, Update } from '../../protocol/state.ts';
 import type { Point } from '../../protocol/timeline.ts';
 import { listSessions, sessionIds } from '../../session/catalog.ts';
 import { SessionLog } from '../../session/session-log.ts';
 import { SessionBusyError } from '../../session/writer-lock.ts';
-import { agentLogsStartedBy } from '../agents/subagents.ts';
-import { Worktree } from '../agents/worktree.ts';
+import type { Worktree } from '../agents/worktree.ts';
 import { startupStep } from '../startup-step.ts';
+import { beginFork, forkLog, newLog } from '../transfer/fork.ts';
+import { importLog } from '../transfer/import.ts';
 import type { Workspace } from '../workspace.ts';
-import { beginFork, forkLog, importLog, newLog } from './copies.ts';
+import { deleteSession } from './deletion.ts';
 import { needsRepair, repair } from './repair.ts';
 import { Session, type SessionListener } from './session.ts';
 
@@ -84,7 +85,7 @@ export class Sessions {
   /** Shows the session that the window showed last, if it is still there. */
   async resume(): Promise<void> {
     const id = this.workspace.host.memory?.get(SHOWN_KEY);
-    if (id && (await sessionIds(this.workspace.directory)).includes(id)) await this.open(id);
+    if (id && (await this.#exists(id))) await this.open(id);
     else this.#show(this.#main);
   }
 
@@ -121,7 +122,7 @@ export class Sessions {
   /** Shows a session that works in the user's folder: the one on show, the one that made its worktree, or a new one. */
   async leaveWorktree(id = this.#main.workspace.worktree?.sessionId ?? ''): Promise<Session> {
     if (!this.#main.workspace.worktree) return this.#main;
-    if (this.#open.has(id) || (await sessionIds(this.workspace.directory)).includes(id)) await this.open(id);
+    if (this.#open.has(id) || (await this.#exists(id))) await this.open(id);
     else this.create();
     return this.#main;
   }
@@ -149,6 +150,7 @@ export class Sessions {
   }
 
   async rename(id: string, title: string): Promise<void> {
+    if (title.trim() === '') throw new UserError(t('A title cannot be blank.'));
     const log = this.#open.get(id)?.log ?? (await this.#read(id));
     log.write((conversation) => conversation.note({ type: 'options', title: title.trim() }));
   }
@@ -159,11 +161,7 @@ export class Sessions {
     if (session === this.#main) this.create();
     if (session) this.#close(session);
     await Promise.all(this.#closing);
-    log.delete();
-    await this.#tidyWorktrees(log);
-    for (const agentLog of agentLogsStartedBy(this.workspace.directory, log.conversation)) agentLog.delete();
-    if (this.workspace.preferences['checkpoints.enabled'])
-      await this.workspace.withStore((store) => store.forget(id));
+    await deleteSession(this, log);
   }
 
   /** Follows what another process writes to the session on show. */
@@ -188,30 +186,17 @@ export class Sessions {
     await Promise.all(this.#closing);
   }
 
-  /** Those of a deleted session, unless they hold work. */
-  async #tidyWorktrees({ conversation }: SessionLog): Promise<void> {
-    const agents = agentLogsStartedBy(this.workspace.directory, conversation);
-    const names = [conversation, ...agents.map((log) => log.conversation)].map(
-      ({ options }) => options.worktree,
-    );
-    for (const worktree of Worktree.all(this.workspace).filter(({ name }) => names.includes(name))) {
-      try {
-        this.requireStill(worktree);
-        await worktree.removeIfMerged(this.#main);
-      } catch (error) {
-        this.workspace.report(error);
-      }
-    }
+  async #exists(id: string): Promise<boolean> {
+    return (await sessionIds(this.workspace.directory)).includes(id);
   }
 
   async #read(id: string): Promise<SessionLog> {
-    const { directory } = this.workspace;
-    if (!(await sessionIds(directory)).includes(id)) {
+    if (!(await this.#exists(id))) {
       throw new UserError(
         t('There is no session {0} in this workspace. Pick one from the list of sessions.', id),
       );
     }
-    return startupStep(t('the session log'), () => SessionLog.open(directory, id));
+    return startupStep(t('the session log'), () => SessionLog.open(this.workspace.directory, id));
   }
 
   #add(log: SessionLog): Session {
