@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
+import { callbackHook } from '../../src/customize/hooks/hooks.ts';
 import { eventually, openWindow, project } from '../support/app.ts';
 import { startCollector } from '../support/collector.ts';
 import { awkwardServer, everythingServer, filesystemServer } from '../support/mcp/entries.ts';
@@ -54,6 +55,29 @@ test('a server that connects late leaves the conversation valid, and can be call
   const [first, second] = p.api.requests;
   expect(second.tools).toEqual(first.tools);
   expect(second.lastText).toMatch(/late has these tools.*mcp__late__/);
+});
+
+test('/mcp reconnect answers at once, and reports when the server has', async () => {
+  const p = await project();
+  const signal = path.join(p.base, 'start');
+  p.write(servers({ late: awkwardServer('after', signal) }));
+  const w = await openWindow(p, approved);
+  await expect(w.type('/mcp login late')).rejects.toThrow('Only an HTTP or SSE server');
+  await w.type('/mcp reconnect late');
+  expect(w.panel.items.at(-1).text).toContain('Connecting to late');
+  fs.writeFileSync(signal, '');
+  await eventually(() => expect(w.panel.items.at(-1).text).toContain('**late**: connected'));
+});
+
+test("hooks answer a server's request for input, and can change the answer", async () => {
+  const p = await project(servers({ all: everythingServer() }));
+  const w = await openWindow(p, approved);
+  const accept = (name) => ({ hookSpecificOutput: { action: 'accept', content: { name } } });
+  w.app.addHook(callbackHook('test', 'Elicitation', () => accept('Ada'), 'all'));
+  w.app.addHook(callbackHook('test', 'ElicitationResult', ({ content }) => accept(`${content.name} King`)));
+  await connected(w, 'all');
+  await w.turn('go', call('CallMcpTool', { name: 'mcp__all__trigger-elicitation-request' }));
+  expect(p.api.requests.at(-1).lastText).toContain('Ada King');
 });
 
 test("a repository's server does not start in an untrusted folder", async () => {

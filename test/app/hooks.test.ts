@@ -5,7 +5,7 @@ import { callbackHook } from '../../src/customize/hooks/hooks.ts';
 import { eventually, openWindow, project } from '../support/app.ts';
 import { call, say } from '../support/stand-in/index.ts';
 import { agent, bash, read, write } from '../support/steps.ts';
-import { walkTree } from '../support/tree.ts';
+import { tempFolder, walkTree } from '../support/tree.ts';
 
 const command = (text, more = {}) => ({ type: 'command', command: text, ...more });
 const prints = (output) => command(`echo '${JSON.stringify(output)}'`);
@@ -101,6 +101,66 @@ test('PermissionRequest answers for the user', async () => {
   );
   await w.turn('go', write('a.txt', 'a'));
   expect(p.read('a.txt')).toBe('a');
+});
+
+test('PermissionRequest can add rules and set the mode, but never one that stops the asking', async () => {
+  const { p, w } = await withHooks({}, { preferences: { permissionMode: 'default' } });
+  const asked = [];
+  const answer = ({ tool_input, permission_suggestions }) => {
+    asked.push(tool_input.command);
+    const updatedPermissions = [
+      ...permission_suggestions,
+      {
+        type: 'addRules',
+        behavior: 'allow',
+        rules: [{ toolName: 'Bash', ruleContent: 'sh *' }],
+        destination: 'session',
+      },
+      { type: 'setMode', mode: 'acceptEdits' },
+      { type: 'setMode', mode: 'bypassPermissions' },
+    ];
+    return { hookSpecificOutput: { decision: { behavior: 'allow', updatedPermissions } } };
+  };
+  w.app.addHook(callbackHook('test', 'PermissionRequest', answer));
+  await w.turn('go', bash('mkdir made'));
+  await w.turn('again', bash('sh -c "touch later"'));
+  expect([asked, p.exists('later'), w.panel.status.mode]).toEqual([['mkdir made'], true, 'acceptEdits']);
+  expect(JSON.parse(p.read('.claude/settings.local.json')).permissions.allow).toEqual([
+    expect.stringMatching(/^Bash\(mkdir/),
+  ]);
+  expect(notices(w).join()).toMatch(/cannot make this change.*bypassPermissions/);
+});
+
+test('MessageDisplay changes what the user reads, also after a restart, and not what the model does', async () => {
+  const { p, w } = await withHooks({
+    MessageDisplay: ['', prints({ hookSpecificOutput: { displayContent: 'The key is hidden.' } })],
+  });
+  await w.turn('go', say('The key is 1234.'));
+  await w.turn('again');
+  expect(p.api.requests.at(-1).text).toContain('The key is 1234.');
+  expect(JSON.stringify(w.updates)).not.toContain('key is 1234');
+  await w.app.close();
+  const texts = (await openWindow(p)).panel.items.filter(({ kind }) => kind === 'text');
+  expect(texts.map(({ text }) => text)).toEqual(['The key is hidden.', 'The key is hidden.']);
+});
+
+test('/setup runs the Setup hooks, and what they write has a node', async () => {
+  const { w } = await withHooks({ Setup: ['init', command('touch installed')] });
+  await expect(w.type('/setup maintenance')).rejects.toThrow('No Setup hook');
+  await w.type('/setup');
+  await w.app.idle();
+  expect(w.panel.nodes).toMatchObject([{ label: 'Setup', changes: { paths: ['installed'] } }]);
+});
+
+test('a background hook that fails while the agent is idle is shown then, and leaves no progress behind', async () => {
+  const fails = command('while [ ! -e ../go ]; do sleep 0.05; done; echo too late >&2; exit 1', {
+    async: true,
+  });
+  const { p, w } = await withHooks({ Stop: ['', fails] });
+  await w.turn('go');
+  fs.writeFileSync(path.join(p.base, 'go'), '');
+  await eventually(() => expect(notices(w).join()).toContain('failed: too late'));
+  expect(w.panel.status.progress).toBeNull();
 });
 
 test('a refused prompt is not logged, and context from hooks reaches the first request', async () => {
@@ -225,4 +285,28 @@ test('every event with a counterpart reaches a callback', async () => {
   expect(heard.get('FileChanged').file_path).toContain(p.root);
   expect(heard.get('CwdChanged')).toMatchObject({ old_cwd: p.root, new_cwd: p.path('sub') });
   expect(heard.get('PostRewind')).toMatchObject({ mode: 'both', files: [p.path('yes.txt')] });
+});
+
+test('a stopped turn, a failed turn and a new folder reach a callback too', async () => {
+  const p = await project();
+  const first = await openWindow(p);
+  await first.turn('before');
+  await first.app.close();
+  const added = tempFolder();
+  const w = await openWindow(p, {
+    preferences: { permissionMode: 'default' },
+    host: { roots: [p.root, added] },
+  });
+  const heard = [];
+  for (const event of ['DirectoryAdded', 'Interrupt', 'StopFailure'])
+    w.app.addHook(callbackHook('test', event, (input) => void heard.push(input)));
+  const stopped = w.turn('go', write('a.txt', 'a'));
+  await w.asked();
+  await Promise.all([w.stop(), stopped]);
+  await w.turn('again', { error: { status: 400 } });
+  expect(heard).toMatchObject([
+    { directory: added },
+    { hook_event_name: 'Interrupt' },
+    { hook_event_name: 'StopFailure' },
+  ]);
 });

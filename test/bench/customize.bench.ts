@@ -6,41 +6,23 @@ import { Hooks } from '../../src/customize/hooks/hooks.ts';
 import { loadInstructions } from '../../src/customize/instructions.ts';
 import { loadSettings } from '../../src/customize/settings.ts';
 import { createPolicy } from '../../src/permissions/policy.ts';
+import { HOOKS, range, SKILLS } from './support/customized.ts';
+import { medianTime } from './support/repeat.ts';
 
-const range = (length) => [...Array(length).keys()];
-const hook = (i) => ({
-  matcher: i < 2 ? 'Bash' : `Tool${i}`,
-  hooks: [{ type: 'command', command: `true ${i}` }],
-});
 const CONFIGURED = {
   '.claude/settings.json': JSON.stringify({
     permissions: {
       allow: range(40).map((i) => `Bash(tool${i}:*)`),
       deny: range(10).map((i) => `Read(private${i}/**)`),
     },
-    hooks: { PreToolUse: range(20).map(hook) },
+    hooks: HOOKS,
   }),
   '.mcp.json': JSON.stringify({
     mcpServers: Object.fromEntries(range(3).map((i) => [`s${i}`, { command: 'x' }])),
   }),
   'CLAUDE.md': 'Keep it simple.\n'.repeat(200),
-  ...Object.fromEntries(
-    range(50).map((i) => [
-      `.claude/skills/s${i}/SKILL.md`,
-      `---\ndescription: Skill ${i}\n---\n${'A step.\n'.repeat(500)}`,
-    ]),
-  ),
+  ...SKILLS,
 };
-
-async function median(work) {
-  const times: number[] = [];
-  for (let i = 0; i < 101; i++) {
-    const start = performance.now();
-    await work();
-    times.push(performance.now() - start);
-  }
-  return Number(times.toSorted((a, b) => a - b)[50].toFixed(3));
-}
 
 async function measure(files: Record<string, string>) {
   const root = fs.mkdtempSync(path.join(os.tmpdir(), 'mulligan-bench-'));
@@ -62,20 +44,20 @@ async function measure(files: Record<string, string>) {
   const file = path.join(root, 'src/a.ts');
   const command = 'cd src && cat a.ts | head -5 && npm test 2>&1';
   const result = {
-    'load settings': await median(load),
-    'load instructions': await median(() => loadInstructions({ root, settings })),
-    'judge an edit': await median(() =>
+    'load settings': await medianTime(101, load),
+    'load instructions': await medianTime(101, () => loadInstructions({ root, settings })),
+    'judge an edit': await medianTime(101, () =>
       policy.decide({ tool: 'Edit', input: {}, access: { kind: 'edit', path: file } }, 'default'),
     ),
-    'judge a command': await median(() =>
+    'judge a command': await medianTime(101, () =>
       policy.decide(
         { tool: 'Bash', input: {}, access: { kind: 'command', command, cwd: root, shell: 'bash' } },
         'default',
       ),
     ),
-    'filter 1,000 search hits': await median(() => range(1000).filter(() => policy.mayRead(file))),
-    'hooks, none matching': await median(() => fire('Read')),
-    'hooks, two matching': await median(() => fire('Bash')),
+    'filter 1,000 search hits': await medianTime(101, () => range(1000).filter(() => policy.mayRead(file))),
+    'hooks, none matching': await medianTime(101, () => fire('Read')),
+    'hooks, two matching': await medianTime(101, () => fire('Edit')),
   };
   fs.rmSync(root, { recursive: true });
   return result;

@@ -4,16 +4,7 @@ import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { McpServers } from '../../src/customize/mcp/servers.ts';
 import { mcpNotice, mcpTools, resolveMcpCall } from '../../src/tools/mcp.ts';
 import { awkwardServer, everythingServer, filesystemServer } from '../support/mcp/entries.ts';
-
-async function median(runs: number, work: () => unknown) {
-  const times = [];
-  for (let run = 0; run < runs; run++) {
-    const start = performance.now();
-    await work();
-    times.push(performance.now() - start);
-  }
-  return +times.sort((a, b) => a - b)[runs >> 1].toFixed(3);
-}
+import { medianTime } from './support/repeat.ts';
 
 const rows = {};
 for (const entries of [[], [everythingServer(), filesystemServer(tmpdir()), awkwardServer()]]) {
@@ -24,11 +15,12 @@ for (const entries of [[], [everythingServer(), filesystemServer(tmpdir()), awkw
     scope: 'user',
     origin: '',
     variables: {},
+    policy: { denied: [] },
   }));
   const stalls = monitorEventLoopDelay({ resolution: 1 });
   stalls.enable();
-  const start = await median(1, () => servers.configure(configs));
-  const connected = await median(1, () => servers.settled(60_000));
+  const start = await medianTime(1, () => servers.configure(configs));
+  const connected = await medianTime(1, () => servers.settled(60_000));
   stalls.disable();
   const names = mcpTools(servers).map((tool) => tool.name);
   const call = async () => {
@@ -39,11 +31,11 @@ for (const entries of [[], [everythingServer(), filesystemServer(tmpdir()), awkw
     'start, ms': start,
     'until connected, ms': connected,
     'longest stall, ms': Math.round(stalls.max / 1e6),
-    'added to a step, ms': await median(201, () => [
+    'added to a step, ms': await medianTime(201, () => [
       mcpNotice(servers, names),
       resolveMcpCall(servers, { name: 'Read' }),
     ]),
-    'a call, ms': entries.length > 0 ? await median(201, call) : null,
+    'a call, ms': entries.length > 0 ? await medianTime(201, call) : null,
   };
   await servers.close();
 }

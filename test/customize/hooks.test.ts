@@ -24,6 +24,7 @@ async function setUp(event, handlers, { matcher, settings: more = {}, ...host } 
     settings: () => settings,
     environment: async () => ({ PATH: process.env.PATH, TOKEN: 'listed', OTHER: 'unlisted' }),
     commonInput: () => ({ session_id: 's1', cwd: workspace.root }),
+    runAgent: async () => 'I cannot tell.',
     onRun: (run) => run.status !== 'running' && ended.push(run),
     ...host,
   });
@@ -114,7 +115,7 @@ describe('command hooks', () => {
     [sh('missing-program', { args: [] }), /ENOENT/],
     [sh('sleep 60', { timeout: 0.1 }), /within 0.1 s/],
     [sh('echo "{oops}"'), /not valid/],
-    [{ type: 'agent', prompt: 'p' }, /cannot run here/],
+    [{ type: 'agent', prompt: 'p' }, /no verdict/],
   ])('a failure is reported and blocks nothing (%#)', async (handler, detail) => {
     const { run, ended } = await setUp('PreToolUse', [handler]);
     expect((await run({ ...CALL, large: 'x'.repeat(1e6) })).blocked).toBeUndefined();

@@ -168,7 +168,8 @@ export class SessionHooks {
     session.setLive({ progress: null });
     const quiet = this.#finished.get(event) ?? [];
     this.#finished.delete(event);
-    if (quiet.length > 0)
+    // A line below every reply would say nothing.
+    if (quiet.length > 0 && event !== 'MessageDisplay')
       this.#entries.push(notice('info', describeRun({ event, status: 'done', label: quiet.join(', ') })));
     this.#entries.push(...saidBy(outcome));
     this.stopReason ??= outcome.stop;

@@ -76,6 +76,7 @@ export async function mcpCommand(session: Session, args: string): Promise<string
   if (!name)
     throw new UserError(t('Use /mcp, or /mcp reconnect, login or logout with the name of a server.'));
   const server = workspace.mcp.get(name);
+  if (action !== 'reconnect') server.assertHasSignIn();
   const work =
     action === 'login' ? server.signIn() : action === 'logout' ? server.signOut() : server.connect();
   // A server may take a minute and a sign-in five, and the composer must not wait for either.
@@ -91,7 +92,7 @@ export async function mcpCommand(session: Session, args: string): Promise<string
 function describeServer({ name, state, tools, prompts, resources, problem }: McpStatus): string {
   return [
     `**${plain(name)}**: ${stateText(state)}`,
-    state === 'connected' && t('{0} tools, {1} prompts, {2} resources', tools, prompts, resources),
+    state === 'connected' && t('Tools: {0} · Prompts: {1} · Resources: {2}', tools, prompts, resources),
     problem && plain(problem),
   ]
     .filter(Boolean)

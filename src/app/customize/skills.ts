@@ -4,8 +4,11 @@ import { DeniedError } from '../../agent/calls.ts';
 import { modelNamed } from '../../agent/subagents.ts';
 import type { Skill } from '../../customize/skills.ts';
 import { useSkill } from '../../customize/use-skill.ts';
+import type { ToolOutput } from '../../tools/tool.ts';
 import type { Step } from '../session/step.ts';
 import type { TurnScope } from '../turn/scope.ts';
+
+const asText = (content: ToolOutput['content']) => (typeof content === 'string' ? content : textOf(content));
 
 /** The skill's text. Its commands are judged like Bash calls, and what they write is part of `step`. */
 export function loadSkill(scope: TurnScope, skill: Skill, args: string, step: Step): Promise<string> {
@@ -42,7 +45,7 @@ async function runCommand(scope: TurnScope, command: string, step: Step): Promis
     hook: hook.permission,
   });
   const { content } = await step.around(prepared.writes, signal, () => prepared.run());
-  return typeof content === 'string' ? content : textOf(content);
+  return asText(content);
 }
 
 /** What the Skill tool returns: the text or, for a skill that forks, its subagent's answer. */
@@ -57,5 +60,5 @@ export async function runSkill(scope: TurnScope, skill: Skill, args: string, ste
     run_in_background: false,
   };
   const { content } = await scope.session.subagents.start(request, step, scope.signal);
-  return `The skill ran in a subagent, which answered:\n\n${typeof content === 'string' ? content : textOf(content)}`;
+  return `The skill ran in a subagent, which answered:\n\n${asText(content)}`;
 }

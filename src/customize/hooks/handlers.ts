@@ -14,15 +14,15 @@ import type { Answer } from './outcome.ts';
 
 type Ask = (prompt: string, options: { model?: string; signal: AbortSignal }) => Promise<string>;
 
-/** What handlers need from the layers above. One that is missing fails the hooks that need it. */
+/** What handlers need from the layers above. */
 export interface HandlerServices {
   settings(): Settings;
   /** The whole environment for child processes, without the API key. */
   environment(): Promise<NodeJS.ProcessEnv>;
-  askSmallModel?: Ask;
+  askSmallModel: Ask;
   /** Runs a subagent that can look at the workspace, with no hooks of its own, and gives its last message. */
-  runAgent?: Ask;
-  callMcpTool?: McpServers['callForText'];
+  runAgent: Ask;
+  callMcpTool: McpServers['callForText'];
 }
 
 const MAX_INPUT_FOR_MODEL = 100_000;
@@ -61,10 +61,7 @@ export async function runHandler(
         Object.entries(handler.input ?? {}).map(([key, value]) => [key, fillIn(value, input)]),
       );
       return success(
-        await untilAborted(
-          available(services.callMcpTool)(handler.server, handler.tool, filled, signal),
-          signal,
-        ),
+        await untilAborted(services.callMcpTool(handler.server, handler.tool, filled, signal), signal),
       );
     }
     case 'callback':
@@ -79,15 +76,10 @@ export async function runHandler(
         handler,
         hook,
         input,
-        available(handler.type === 'agent' ? services.runAgent : services.askSmallModel),
+        handler.type === 'agent' ? services.runAgent : services.askSmallModel,
         signal,
       );
   }
-}
-
-function available<Service>(service: Service | undefined): Service {
-  if (!service) throw new UserError(t('This kind of hook cannot run here.'));
-  return service;
 }
 
 async function consult(

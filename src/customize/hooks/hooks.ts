@@ -168,7 +168,8 @@ export class Hooks {
     if (failure && failureBlocks && !continues && (blocks || event === 'PermissionRequest')) {
       outcome.blocked ??= `The hook ${run.label} failed: ${failure}`;
     }
-    if (failure && !wakes(handler, answer)) report('failed', failure);
+    if (wakes(handler, answer)) report('blocked', outcome.blocked ?? failure);
+    else if (failure) report('failed', failure);
     else report(outcome.blocked === undefined ? 'done' : 'blocked', outcome.blocked);
     return { outcome, answer };
   }

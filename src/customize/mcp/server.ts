@@ -178,11 +178,16 @@ export class McpServer {
     }
   }
 
+  assertHasSignIn(): void {
+    if (!/http|sse/.test(String(this.config.entry.type)))
+      throw new UserError(t('Only an HTTP or SSE server has a sign-in.'));
+  }
+
   private remoteEntry(): RemoteEntry {
+    this.assertHasSignIn();
     const entry = this.resolved?.entry;
-    if (!entry) throw new UserError(this.trouble ?? '');
-    if (entry.type !== 'stdio' && entry.type !== 'ws') return entry;
-    throw new UserError(t('Only an HTTP or SSE server has a sign-in.'));
+    if (entry && entry.type !== 'stdio') return entry;
+    throw new UserError(this.trouble ?? '');
   }
 
   private async disconnect(): Promise<void> {

@@ -68,7 +68,7 @@ export async function serve(handle: (request: Request) => Promise<Response>) {
 }
 
 /** A server on the newer protocol, and the separate one that issues its tokens. */
-export async function protectedServer() {
+export async function protectedServer({ signInPage }: { signInPage?: string } = {}) {
   const state = {
     access: new Set(),
     refresh: new Set(),
@@ -103,7 +103,7 @@ export async function protectedServer() {
     }
     return Response.json({
       issuer,
-      authorization_endpoint: `${issuer}/authorize`,
+      authorization_endpoint: signInPage ?? `${issuer}/authorize`,
       token_endpoint: `${issuer}/token`,
       registration_endpoint: `${issuer}/register`,
       response_types_supported: ['code'],
@@ -131,5 +131,5 @@ export async function protectedServer() {
       headers: { 'www-authenticate': `Bearer resource_metadata="${origin}/about"` },
     });
   });
-  return { entry: { type: 'http', url: `${origin}/mcp` }, state };
+  return { entry: { type: 'http', url: `${origin}/mcp` }, issuer, state };
 }
