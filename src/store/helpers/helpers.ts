@@ -11,8 +11,10 @@ const MAX_HELPERS = 3;
 const BATCH = { files: 64, bytes: MB };
 /** Starting a thread takes as long as reading this much. */
 const WORTH_SHARING = { files: 500, bytes: 16 * MB };
-/** Batches sent ahead, so that a helper has work while the store's thread is writing. */
-const BATCHES_AHEAD = 8;
+/** Larger files stay on the store's thread, so that only one is in memory at a time. */
+const LARGEST_SENT = 3 * MB;
+/** Batches sent ahead, so that a helper has work while the store's thread is writing. Unpacked ones are large. */
+const BATCHES_AHEAD = { read: 40, unpack: 8 };
 
 interface Helper {
   worker: Worker;
@@ -33,6 +35,11 @@ export class Helpers {
   start(): Set<Helper> {
     const count = Math.min(os.availableParallelism() - 1, MAX_HELPERS);
     return (this.#helpers ??= new Set(Array.from({ length: count }, () => this.#spawn())));
+  }
+
+  /** Lets them get ready, if there will be enough to read. */
+  expect(files: number): void {
+    if (files >= WORTH_SHARING.files) this.start();
   }
 
   #spawn(): Helper {
@@ -74,8 +81,8 @@ export class Helpers {
       if (index > 0) await setImmediate();
       absorb();
       const batch = prepare(group);
-      const remote =
-        shared && batch.jobs.length > 0 && this.#send(task, batch.jobs, groups.length - index - 1);
+      const sendable = shared && batch.jobs.length > 0 && group.every((file) => file.size <= LARGEST_SENT);
+      const remote = sendable && this.#send(task, batch.jobs, groups.length - index - 1);
       if (remote) sent.push(remote.then((results) => void arrived.push([batch, results])));
       else batch.absorb(await runTask(task, batch.jobs));
     }
@@ -85,7 +92,7 @@ export class Helpers {
   /** Nothing if every helper has enough to do. Towards the end that is less, so that all threads finish together. */
   #send<Name extends Task>(task: Name, jobs: Job<Name>[], batchesLeft: number) {
     const [helper] = [...this.start()].toSorted((a, b) => a.waiting.length - b.waiting.length);
-    if (!helper || helper.waiting.length >= Math.min(BATCHES_AHEAD, batchesLeft / 2)) return undefined;
+    if (!helper || helper.waiting.length >= Math.min(BATCHES_AHEAD[task], batchesLeft / 2)) return undefined;
     helper.worker.postMessage({ task, jobs } satisfies HelperRequest);
     return new Promise<Result<Name>[]>((resolve) =>
       helper.waiting.push((results) =>

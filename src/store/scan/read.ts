@@ -30,6 +30,11 @@ export interface ReadResult {
   counts?: Counts;
 }
 
+/** A resizable buffer goes back to the system when it is freed. The allocator would keep an ordinary one. */
+function ownPages(size: number): Buffer {
+  return Buffer.from(new ArrayBuffer(size, { maxByteLength: size }), 0, size);
+}
+
 /** A regular file's bytes, or else the state that stands in for them. They go into `room` if they fit. */
 export function readFile(
   file: string,
@@ -42,8 +47,7 @@ export function readFile(
     const stats = fs.fstatSync(descriptor);
     if (!stats.isFile()) return uncovered('special');
     if (stats.size > maxBytes) return uncovered('tooLarge');
-    const bytes =
-      room && stats.size <= room.length ? room.subarray(0, stats.size) : Buffer.allocUnsafeSlow(stats.size);
+    const bytes = room && stats.size <= room.length ? room.subarray(0, stats.size) : ownPages(stats.size);
     let length = 0;
     for (let read = -1; read !== 0 && length < bytes.length; length += read) {
       read = fs.readSync(descriptor, bytes, length, bytes.length - length, length);
@@ -70,10 +74,13 @@ async function readForStore(job: ReadJob, room: Buffer): Promise<ReadResult> {
   const file = readFile(job.path, job.maxBytes, room);
   if (!('bytes' in file)) return { state: file };
   const result = await prepare(job, file);
-  // It may be a view of the room, or of a larger buffer that it would keep alive.
-  if (result.packed) result.packed.data = new Uint8Array(result.packed.data);
-  if (file.bytes.buffer !== room.buffer) free(file.bytes);
-  for (const { data } of job.previous) free(data);
+  const spent = [file.bytes, ...job.previous.map((link) => link.data)];
+  if (result.packed) {
+    spent.push(result.packed.data);
+    // It may be a view of the room, or of a larger buffer that it would keep alive.
+    result.packed.data = new Uint8Array(result.packed.data);
+  }
+  for (const bytes of spent) if (bytes.buffer !== room.buffer) free(bytes);
   return result;
 }
 

@@ -75,7 +75,7 @@ export async function scan(parts: Parts, options: ScanOptions = {}): Promise<Rec
 
 /** Nothing if the workspace is past the limits. */
 async function walkWorkspace(
-  { db, listings }: Parts,
+  { db, listings, helpers }: Parts,
   settings: string,
   { signal, onProgress }: ScanOptions,
 ): Promise<Walk | undefined> {
@@ -92,7 +92,10 @@ async function walkWorkspace(
     afresh,
     shouldStop: limit.shouldStop,
     async takeBreak({ files }) {
-      if (afresh) onProgress?.({ files: 0, totalFiles: files, bytes: 0 });
+      if (afresh) {
+        helpers.expect(files);
+        onProgress?.({ files: 0, totalFiles: files, bytes: 0 });
+      }
       await setImmediate();
       signal?.throwIfAborted();
     },
