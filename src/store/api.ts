@@ -307,8 +307,8 @@ export interface Store {
   /** While held, no process prunes this session's checkpoints. Ends with `release`, `close` or the process. */
   hold(sessionId: string): Promise<void>;
   release(sessionId: string): Promise<void>;
-  /** Frees what only this session needed. */
-  forget(sessionId: string): Promise<void>;
+  /** Frees what only this session needed. `heirs` are sessions that go on using its imports. */
+  forget(sessionId: string, heirs?: string[]): Promise<void>;
 
   /** The rows and contents of the paths that `own` touched, with paths relative to their roots. */
   exportHistory(own: Ownership): Promise<Uint8Array>;

@@ -62,7 +62,7 @@ export async function openStore(options: StoreOptions): Promise<Store> {
     oldestPosition: () => call((remote) => remote.oldestPosition()),
     hold: (sessionId) => call((remote) => remote.hold(sessionId)),
     release: (sessionId) => call((remote) => remote.release(sessionId)),
-    forget: (sessionId) => call((remote) => remote.forget(sessionId)),
+    forget: (sessionId, heirs = []) => call((remote) => remote.forget(sessionId, heirs)),
     exportHistory: (own) => call((remote) => remote.exportHistory(own)),
     privateAmong: (own, paths) => call((remote) => remote.privateAmong(own, paths)),
     privateVersions: (own) => call((remote) => remote.privateVersions(own)),

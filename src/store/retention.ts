@@ -67,8 +67,11 @@ export function release({ db, owners }: Parts, sessionId: string): void {
   );
 }
 
-export function forget(parts: Parts, sessionId: string): void {
+export function forget(parts: Parts, sessionId: string, heirs: string[]): void {
+  const bequeath =
+    'INSERT OR IGNORE INTO imports SELECT id, ?, position, files FROM imports WHERE session = ?';
   parts.db.transaction('durable', () => {
+    for (const heir of heirs) parts.db.run(bequeath, heir, sessionId);
     for (const table of ['checkpoints', 'imports', 'recovered', 'holds']) {
       parts.db.run(`DELETE FROM ${table} WHERE session = ?`, sessionId);
     }

@@ -120,7 +120,8 @@ const functions = {
   oldestPosition: () => engine().parts.db.meta.floor,
   hold: (sessionId: string) => engine().hold(sessionId),
   release: (sessionId: string) => engine().release(sessionId),
-  forget: (sessionId: string) => engine().exclusively((parts) => forget(parts, sessionId)),
+  forget: (sessionId: string, heirs: string[]) =>
+    engine().exclusively((parts) => forget(parts, sessionId, heirs)),
 
   exportHistory: (own: Ownership) =>
     engine().exclusively(async (parts) => (await import('./transfer.ts')).exportHistory(parts, own)),
