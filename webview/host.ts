@@ -1,5 +1,6 @@
 // The line to the extension host: requests out, updates in.
 import { createBirpc } from 'birpc';
+import { isCancellation } from '../src/protocol/cancellation.ts';
 import type { Draft } from '../src/protocol/chat.ts';
 import type { AppRequests, EditorRequests, PanelEvents } from '../src/protocol/requests.ts';
 import type { Update } from '../src/protocol/state.ts';
@@ -35,7 +36,7 @@ export async function attempt<T>(request: Promise<T>): Promise<T | undefined> {
   try {
     return await request;
   } catch (error) {
-    failures.send(messageOf(error));
+    if (!isCancellation(error)) failures.send(messageOf(error));
     return undefined;
   }
 }

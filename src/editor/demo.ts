@@ -4,6 +4,7 @@ import { cp, mkdir, mkdtemp } from 'node:fs/promises';
 import path from 'node:path';
 import * as vscode from 'vscode';
 import type { Model } from '../model/model.ts';
+import { API_KEY_SECRET } from './ids.ts';
 
 const PROJECT = 'scorecard';
 /** Set in the copy that `npm start` opens, once the user has taken up the offer. */
@@ -54,7 +55,11 @@ export async function startDemo(context: vscode.ExtensionContext): Promise<void>
 /** Shows the panel in a copy of the sample. In `npm start`'s copy, setting a key ends the demo. */
 export async function greetInSample(context: vscode.ExtensionContext): Promise<void> {
   if (isSampleOpen() && isDemoWindow(context)) {
-    context.subscriptions.push(context.secrets.onDidChange(() => switchSample(context, false)));
+    context.subscriptions.push(
+      context.secrets.onDidChange(async ({ key }) => {
+        if (key === API_KEY_SECRET && (await context.secrets.get(key))) await switchSample(context, false);
+      }),
+    );
   }
   if (isSampleOpen() || isDemoWindow(context)) await vscode.commands.executeCommand('mulligan.open');
 }

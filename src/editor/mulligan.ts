@@ -2,11 +2,12 @@
 import * as vscode from 'vscode';
 import { messageOf, UserError } from '../platform/errors.ts';
 import { contentHash } from '../platform/hash.ts';
+import { isCancellation } from '../protocol/cancellation.ts';
 import type { Update } from '../protocol/state.ts';
 import { FrontEditor, Mentions } from './attachments.ts';
 import { COMMANDS } from './commands/index.ts';
 import type { Command, Services } from './commands/services.ts';
-import { plain } from './commands/text.ts';
+import { plain } from './text.ts';
 import { offerAdoption } from './commands/adoption.ts';
 import { Diffs } from './documents/diffs.ts';
 import type { ExtensionHooks } from './extension-hooks.ts';
@@ -45,6 +46,7 @@ export class Mulligan implements Services {
     this.diffs = new Diffs({
       readContent: async (hash) => (await this.live.get()).readContent(hash),
       returnFocus: () => this.panels.returnFocus(),
+      onError,
     });
     this.live = new LiveApp({
       createHost: () => createHost(context, this.log, createEditor(this.diffs, terminal)),
@@ -69,6 +71,7 @@ export class Mulligan implements Services {
       if (update.type !== 'reset' && update.type !== 'status') return;
       statusItem.show(this.live.status);
       this.panels.showWaiting(waitingCount(this.live.status));
+      this.panels.showTitle(this.live.status?.title);
     });
     context.subscriptions.push(this.log, front, mentions, this.diffs, this.marks);
   }
@@ -88,12 +91,12 @@ export class Mulligan implements Services {
       await work();
     } catch (error) {
       this.#logError(error);
-      void vscode.window.showErrorMessage(plain(messageOf(error)));
+      if (!isCancellation(error)) void vscode.window.showErrorMessage(plain(messageOf(error)));
     }
   }
 
   #logError(error: unknown): void {
-    if (error instanceof UserError) this.log.warn(error.message);
+    if (error instanceof UserError || isCancellation(error)) this.log.warn(messageOf(error));
     else this.log.error(error instanceof Error ? error : messageOf(error));
   }
 }

@@ -22,7 +22,10 @@ function extension(id, source) {
 
 /** The part of the Python extension's API that names the selected environment. */
 const PYTHON = `exports.activate = () => ({ environments: {
-  getActiveEnvironmentPath: () => ({ path: '/envs/app/bin/python' }),
+  getActiveEnvironmentPath(folder) {
+    if (require('fs').existsSync(folder.uri.fsPath + '/no-python')) throw new Error('Discovery failed.');
+    return { path: '/envs/app/bin/python' };
+  },
   resolveEnvironment: async ({ path }) => ({
     executable: { uri: vscode.Uri.file(path) },
     environment: { type: 'VirtualEnvironment', folderUri: vscode.Uri.file('/envs/app') },
@@ -152,6 +155,14 @@ test('a hidden panel shows that it is working, then that it needs an answer', as
 
 test("commands see the login shell's PATH, after the selected Python environment", () => {
   expect(api.requests.at(-1).lastText).toMatch(/\/envs\/app \/envs\/app\/bin:.*\/from\/login\/shell/);
+});
+
+test('commands still run when the Python extension fails', async () => {
+  writeFileSync(join(editor.folder, 'no-python'), '');
+  api.reply(call('Bash', { command: 'echo ran anyway' }), say('It ran.'));
+  await editor.send('Run it');
+  await panel.getByText('It ran.').waitFor();
+  expect(api.requests.at(-1).lastText.trim()).toBe('ran anyway');
 });
 
 test("another extension's hook can block a call, until it is disposed of", async () => {

@@ -115,9 +115,15 @@ test('Stop works from the palette', async () => {
 });
 
 test('a folder that is taken out of the workspace can no longer be mentioned or read unasked', async () => {
+  const gate = pauseAt();
+  api.reply([say('Still going'), gate]);
+  await editor.send('Go on again');
+  await gate.reached;
   await editor.runCommand('Workspaces: Remove Folder from Workspace...');
   await editor.quickInput.locator('.label-name').getByText('extra', { exact: true }).click();
-  await panel.getByText('Stopped.').waitFor({ state: 'detached' });
+  await editor.notifications.getByText('because the workspace folders changed').waitFor();
+  gate.release();
+  await panel.getByText('Go on for ever').first().waitFor({ state: 'detached' });
   await editor.composer.pressSequentially('@settings');
   await panel
     .getByRole('option', { name: /server/ })
@@ -139,8 +145,31 @@ test('the editor tab comes back after a reload', async () => {
   await editor.webview(0).getByText('Read the other one').first().waitFor();
 });
 
-test('the walkthrough opens', async () => {
+test('a tab that comes back late takes the place of one opened meanwhile', async () => {
+  const tabs = page.getByRole('tab', { name: /^Mulligan/ }).and(page.locator('.tab'));
+  await editor.openFile('server/settings.json');
+  await editor.runCommand('View: Join All Editor Groups');
+  await page.locator('.tab', { hasText: 'settings.json' }).dblclick();
+  await tabs.and(page.locator('[aria-selected=false]')).waitFor();
+  await Promise.all([page.waitForEvent('load'), editor.runCommand('Developer: Reload Window')]);
+  await tabs.waitFor();
+  await editor.runCommand('Mulligan: Open in an Editor Tab');
+  await expect.poll(() => tabs.count()).toBe(2);
+  await tabs.first().click();
+  await expect.poll(() => tabs.count()).toBe(1);
+  await editor.webview(-1).getByText('Read the other one').first().waitFor();
+});
+
+test('closing the tab leaves no locked group behind', async () => {
+  const locked = page.locator('.editor-group-container.locked');
   await editor.runCommand('View: Close All Editors');
+  await editor.runCommand('Mulligan: Open in an Editor Tab');
+  await locked.waitFor();
+  await editor.runCommand('View: Close Editor');
+  await locked.waitFor({ state: 'detached' });
+});
+
+test('the walkthrough opens', async () => {
   await editor.runCommand('Welcome: Open Walkthrough...');
   await editor.quickInput.getByText('Get Started with Mulligan').click();
   await page.getByRole('heading', { name: 'Rewind to any step' }).click();

@@ -65,9 +65,13 @@ test('conflicts are kept, taken, or settled in the diff editor, and undo takes a
   await ui.screenshot('preview-conflict');
   expect(await button('Apply').isDisabled()).toBe(true);
   await ui.page.keyboard.press('Control+a');
-  await ui.page.keyboard.insertText('settled');
+  await ui.page.keyboard.insertText('settle');
   await ui.page.keyboard.press('Control+s');
   await ui.preview.getByText('Your edited version will be written.').waitFor();
+  await ui.page.keyboard.insertText('d');
+  await ui.page.locator('.tab.dirty').waitFor();
+  await ui.page.keyboard.press('Control+s');
+  await ui.page.locator('.tab.dirty').waitFor({ state: 'detached' });
   expect(ui.tree()).toEqual(before);
 
   await ui.apply();
@@ -128,6 +132,13 @@ test('a step that wrote 2,500 files is previewed and taken back', async () => {
     'Will be deleted (2,500)',
   ]);
   await ui.screenshot('preview-thousands');
+
+  await ui.page.getByRole('button', { name: 'Show Other Files…' }).click();
+  await ui.quickInput.getByRole('textbox').fill('2401');
+  await ui.quickInput.getByText('2401–2500 of 2500').click();
+  await ui.page.getByRole('tab', { name: /2401–2500 of 2500/ }).waitFor();
+  await expect.poll(ui.multiDiffFiles).toContain('909.txt');
   await ui.apply();
   expect(ui.tree()).toEqual(start);
+  await expect.poll(ui.multiDiffFiles).toEqual([]);
 });

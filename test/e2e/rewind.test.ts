@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { say } from '../support/stand-in/index.ts';
+import { pauseAt, say } from '../support/stand-in/index.ts';
 import { bash, edit, read, write } from '../support/steps.ts';
 import { useEditor } from '../webview/timeline/drive.ts';
 
@@ -122,6 +122,36 @@ test('summarizing from a prompt replaces what came after it and keeps the files,
   await ui.apply();
   expect(JSON.stringify((await ui.turn('And now?')).messages)).toContain('wrongTurn');
 });
+
+test.each(['the timeline', 'the palette'])(
+  'a summary from %s is cancelled with no error and no change',
+  async (from) => {
+    await goWrong();
+    const gate = pauseAt();
+    ui.api.reply([say('In short'), gate]);
+    const pick = (text) => ui.quickInput.locator('.monaco-list-row', { hasText: text }).click();
+    if (from === 'the palette') {
+      await ui.runCommand('Mulligan: Rewind…');
+      for (const choice of ['Tidy up', 'Summarize from here']) await pick(choice);
+    } else {
+      await ui.select('Tidy up');
+      await ui.press('Summarize from here');
+    }
+    await gate.reached;
+    const cancel = (from === 'the palette' ? ui.notifications : ui.timeline).getByRole('button', {
+      name: 'Cancel',
+    });
+    await cancel.waitFor();
+    await ui.screenshot(`summary from ${from}`);
+    await cancel.click();
+    await cancel.waitFor({ state: 'detached' });
+    gate.release();
+    await ui.show('Chat');
+    expect(await ui.panel.getByRole('alert').allInnerTexts()).toEqual([]);
+    expect(JSON.stringify((await ui.turn('Go on')).messages)).toContain('wrongTurn');
+    expect(await ui.notifications.allInnerTexts()).toEqual([]);
+  },
+);
 
 test('summarizing up to a prompt replaces what came before it', async () => {
   await goWrong();

@@ -33,10 +33,14 @@ const append = (id, text) => ({ type: 'appendText', id, text });
 test('input that does not fit its schema never reaches a handler', async () => {
   const { host, asked } = connect();
   await expect(host.openLink({ url: 'command:workbench.action.quit' })).rejects.toEqual({
+    name: 'Error',
     message: expect.stringContaining('url'),
   });
   await expect(host.rewind({ kind: 'revert', number: '3' })).rejects.toBeDefined();
-  await expect(host.$call('constructor')).rejects.toEqual({ message: expect.stringContaining('not found') });
+  await expect(host.$call('constructor')).rejects.toEqual({
+    name: 'Error',
+    message: expect.stringContaining('not found'),
+  });
   expect(asked).toEqual([]);
 });
 
@@ -52,7 +56,7 @@ test('a handler gets only the fields that are declared', async () => {
 
 test('a failure reaches the page with its message', async () => {
   const { host } = connect({ stop: () => Promise.reject(new Error('The disk is full.')) });
-  await expect(host.stop()).rejects.toEqual({ message: 'The disk is full.' });
+  await expect(host.stop()).rejects.toEqual({ name: 'Error', message: 'The disk is full.' });
 });
 
 test('updates that the state already holds are not sent again, also when the page reloads', async () => {

@@ -1,7 +1,7 @@
 import { t } from '@vscode/l10n';
 import * as vscode from 'vscode';
 import type { App } from '../../app/api.ts';
-import { plain, when } from './text.ts';
+import { plain, when } from '../text.ts';
 
 /** Offers the history of a folder that may have moved here. Dismissed, the offer comes again next time. */
 export async function offerAdoption(app: App): Promise<void> {

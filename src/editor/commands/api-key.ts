@@ -1,8 +1,8 @@
 import { t } from '@vscode/l10n';
 import * as vscode from 'vscode';
-import { API_KEY_SECRET } from '../host/host.ts';
+import { API_KEY_SECRET } from '../ids.ts';
 import type { Services } from './services.ts';
-import { inform } from './text.ts';
+import { inform } from '../text.ts';
 
 export async function setApiKey({ context }: Services): Promise<void> {
   const key = await vscode.window.showInputBox({

@@ -47,9 +47,13 @@ export async function addTerminalSelection(services: Services): Promise<void> {
   const { clipboard } = vscode.env;
   const copied = await clipboard.readText();
   await clipboard.writeText('');
-  await vscode.commands.executeCommand('workbench.action.terminal.copySelection');
-  const text = await clipboard.readText();
-  await clipboard.writeText(copied);
+  let text: string;
+  try {
+    await vscode.commands.executeCommand('workbench.action.terminal.copySelection');
+    text = await clipboard.readText();
+  } finally {
+    await clipboard.writeText(copied);
+  }
   if (!text.trim()) return addTerminalCommand(services);
   return compose(services, [{ kind: 'text', label: t('Terminal selection'), text }]);
 }

@@ -6,7 +6,7 @@ import type { FileEvent } from '../../app/api.ts';
 import { labelOf, realPathOf } from '../paths.ts';
 import { activeFileEditor } from './active-editor.ts';
 import type { Services } from './services.ts';
-import { brief, inform, when } from './text.ts';
+import { brief, inform, when } from '../text.ts';
 
 export async function showFileHistory(services: Services, clicked?: vscode.Uri): Promise<void> {
   const uri = clicked ?? activeFileEditor().document.uri;

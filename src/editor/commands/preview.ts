@@ -6,9 +6,9 @@ import type { Notice } from '../../protocol/chat.ts';
 import type { AppRequests } from '../../protocol/requests.ts';
 import type { Preview, PreviewFile } from '../../protocol/timeline.ts';
 import type { LiveApp } from '../host/live-app.ts';
-import { withCancel, withProgress } from './progress.ts';
+import { withStop } from './progress.ts';
 import type { Services } from './services.ts';
-import { lineCounts, plain } from './text.ts';
+import { lineCounts, plain } from '../text.ts';
 
 const LISTED = 12;
 
@@ -25,7 +25,7 @@ export async function throughPreview(
     if (update.type === 'addItem' && update.item.kind === 'notice') outcome = update.item;
   });
   try {
-    await withProgress('Mulligan', () => start(app));
+    await withStop(live, 'Mulligan', () => start(app));
     // Each answer changes the preview, and so does Apply if files have moved since it was planned.
     while (live.preview && live.preview.id !== earlier) {
       if (!(await ask(live, app.requests, live.preview))) await app.requests.cancelPreview();
@@ -56,17 +56,10 @@ async function ask(live: LiveApp, requests: AppRequests, preview: Preview): Prom
     { modal: true, detail: plain(summaryOf(preview)) },
     ...buttons,
   );
-  if (answer === apply) await carryOut(live, requests, preview);
+  const { id, title, lesson } = preview;
+  if (answer === apply) await withStop(live, plain(title), () => requests.applyPreview({ id, lesson }));
   else if (answer) await chooseFiles(requests, preview);
   return answer !== undefined;
-}
-
-async function carryOut(live: LiveApp, requests: AppRequests, { id, title, lesson }: Preview): Promise<void> {
-  await withCancel(plain(title), async (signal, report) => {
-    signal.addEventListener('abort', () => requests.stop());
-    const listener = live.onUpdate(() => report(plain(live.status?.progress?.label ?? '')));
-    await requests.applyPreview({ id, lesson }).finally(() => listener.dispose());
-  });
 }
 
 async function settle(requests: AppRequests, file: PreviewFile): Promise<boolean> {

@@ -6,7 +6,7 @@ import type { AppRequests } from '../../protocol/requests.ts';
 import type { RewindMode, RewindRequest, TimelineNode } from '../../protocol/timeline.ts';
 import { throughPreview } from './preview.ts';
 import type { Services } from './services.ts';
-import { brief, lineCounts, when } from './text.ts';
+import { brief, lineCounts, when } from '../text.ts';
 
 const ICONS = { prompt: 'comment', tool: 'tools', manual: 'bookmark', rewind: 'history' };
 

@@ -4,9 +4,9 @@ import * as vscode from 'vscode';
 import { pickExportFile } from '../host/host.ts';
 import { open } from './compose.ts';
 import { throughPreview } from './preview.ts';
-import { withProgress } from './progress.ts';
+import { withCancel, withProgress } from './progress.ts';
 import type { Services } from './services.ts';
-import { inform } from './text.ts';
+import { inform } from '../text.ts';
 
 const BISECT_COMMAND = 'bisectCommand';
 
@@ -40,7 +40,7 @@ export async function exportSession({ live }: Services): Promise<void> {
   const app = await live.get();
   const file = await pickExportFile('session.mulligan');
   if (!file) return;
-  await withProgress(t('Exporting the session…'), () => app.exportSession(file));
+  await withCancel(t('Exporting the session…'), (signal) => app.exportSession(file, { signal }));
   inform(t('The session has been exported to {0}.', file));
 }
 

@@ -8,7 +8,7 @@ import * as housekeeping from '../../store/housekeeping.ts';
 import { workspaceRoots } from '../paths.ts';
 import { withCancel, withProgress } from './progress.ts';
 import type { Services } from './services.ts';
-import { inform, plain, when } from './text.ts';
+import { inform, plain, when } from '../text.ts';
 
 type Action = (store: StoreStatus, services: Services) => Promise<void>;
 
@@ -76,17 +76,13 @@ async function prune(store: StoreStatus): Promise<void> {
   const result = await withCancel(t('Pruning {0}…', nameOf(store)), (signal) =>
     housekeeping.pruneStore(store.directory, undefined, signal),
   );
-  if (result)
-    inform(
-      t('Checkpoints pruned: {0}. Space freed: {1}.', result.prunedCheckpoints, size(result.freedBytes)),
-    );
+  inform(t('Checkpoints pruned: {0}. Space freed: {1}.', result.prunedCheckpoints, size(result.freedBytes)));
 }
 
 async function verify(store: StoreStatus, { log }: Services): Promise<void> {
   const result = await withCancel(t('Verifying {0}…', nameOf(store)), (signal) =>
     housekeeping.verifyStore(store.directory, signal),
   );
-  if (!result) return;
   if (result.ok) return inform(t('No damage found. Saved files checked: {0}.', result.contents));
   for (const problem of result.problems) log.warn(problem);
   const message = t('Problems found: {0}. {1}', result.problems.length, result.problems[0] ?? '');

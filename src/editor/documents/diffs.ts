@@ -3,25 +3,25 @@ import path from 'node:path';
 import { t } from '@vscode/l10n';
 import * as vscode from 'vscode';
 import type { Content, FileDiff } from '../../app/host.ts';
+import { inform } from '../text.ts';
 import { STORED_SCHEME } from '../ids.ts';
 import { uriOf, uriResolver } from '../paths.ts';
 import { allTabs, editedUri } from '../tabs.ts';
+import { askForPage, FILES_PER_PAGE, pageAt, pageName } from './pages.ts';
 import { ConflictDocuments, TextDocuments } from './scratch.ts';
 
-/** The multi-file diff loads every document at once, and thousands keep the editor busy for many seconds. */
-const MAX_FILES = 200;
-
-export interface DiffsOptions {
+interface DiffsOptions {
   readContent(hash: string): Promise<Uint8Array>;
   /** The multi-file diff always takes the focus. This hands it back to a panel that asked for the diff. */
   returnFocus(): void;
+  onError(error: unknown): void;
 }
 
 export class Diffs implements vscode.Disposable {
   readonly #options: DiffsOptions;
   readonly #texts = new TextDocuments();
   readonly #conflicts = new ConflictDocuments();
-  #previewTitle: string | undefined;
+  #preview: { title: string; diffs: FileDiff[] } | undefined;
 
   constructor(options: DiffsOptions) {
     this.#options = options;
@@ -44,21 +44,30 @@ export class Diffs implements vscode.Disposable {
     });
   }
 
-  async showDiffs(title: string, diffs: FileDiff[]): Promise<void> {
+  async showDiffs(title: string, diffs: FileDiff[], start = 0): Promise<void> {
     const resolve = uriResolver();
-    const resources = diffs.slice(0, MAX_FILES).map((diff) => {
+    const resources = pageAt(diffs, start).map((diff) => {
       const file = resolve(diff.path);
       return [file, this.#uriOf(file, diff.before), this.#uriOf(file, diff.after)];
     });
-    const label =
-      diffs.length > MAX_FILES ? `${title}: ${t('first {0} of {1}', MAX_FILES, diffs.length)}` : title;
+    const paged = diffs.length > FILES_PER_PAGE;
+    const label = paged ? `${title}: ${pageName(diffs, start)}` : title;
     await vscode.commands.executeCommand('vscode.changes', label, resources);
     this.#options.returnFocus();
+    if (paged) this.#offerOtherPages(title, diffs, start).catch(this.#options.onError);
+  }
+
+  async #offerOtherPages(title: string, diffs: FileDiff[], shown: number): Promise<void> {
+    const preview = this.#preview?.diffs === diffs ? this.#preview : undefined;
+    const start = await askForPage(diffs, shown);
+    if (start === undefined) return;
+    if (preview && preview !== this.#preview) inform(t('That preview is no longer open.'));
+    else await this.showDiffs(title, diffs, start);
   }
 
   async showPreview(title: string, diffs: FileDiff[]): Promise<void> {
-    const earlier = this.#previewTitle;
-    this.#previewTitle = diffs.length > 0 ? title : undefined;
+    const earlier = this.#preview?.title;
+    this.#preview = diffs.length > 0 ? { title, diffs } : undefined;
     if (earlier !== undefined) {
       // The stable API has no type for a multi-file diff's tab. Its label is the title and a count of files.
       const tabs = allTabs().filter((tab) => !editedUri(tab) && tab.label.startsWith(earlier));

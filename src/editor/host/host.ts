@@ -7,14 +7,13 @@ import type { Editor, Host } from '../../app/host.ts';
 import { Preferences } from '../../customize/preferences.ts';
 import { demoModel } from '../demo.ts';
 import type { Diffs } from '../documents/diffs.ts';
+import { API_KEY_SECRET } from '../ids.ts';
 import { openLink } from '../open-link.ts';
 import { uriOf, uriResolver, workspaceRoots } from '../paths.ts';
 import type { TerminalRecorder } from '../terminal-recorder.ts';
 import { buffers, reloadAll } from './buffers.ts';
 import { problemsText } from './diagnostics.ts';
 import { commandEnvironment } from './environment.ts';
-
-export const API_KEY_SECRET = 'apiKey';
 
 function readPreferences(): Record<string, unknown> {
   const settings = vscode.workspace.getConfiguration('mulligan');
@@ -32,7 +31,7 @@ export async function createHost(
     preferences: readPreferences,
     apiKey: async () => context.secrets.get(API_KEY_SECRET),
     trust: () => (vscode.workspace.isTrusted ? 'trusted' : 'untrusted'),
-    environment: commandEnvironment,
+    environment: () => commandEnvironment(log),
     memory: {
       get: (key) => context.workspaceState.get(key),
       set: (key, value) => void context.workspaceState.update(key, value),
@@ -83,8 +82,8 @@ interface GitExtension {
 
 /** Git waits for the window to be focused and for a quiet second before it looks again by itself. */
 async function refreshSourceControl(paths: string[]): Promise<void> {
-  const git = vscode.extensions.getExtension<GitExtension>('vscode.git');
-  if (!git?.isActive || !git.exports.enabled) return;
+  const git = vscode.extensions.getExtension<GitExtension | undefined>('vscode.git');
+  if (!git?.isActive || !git.exports?.enabled) return;
   const api = git.exports.getAPI(1);
   const repositories = paths.map(uriResolver()).flatMap((uri) => api.getRepository(uri) ?? []);
   const distinct = new Map(repositories.map((repository) => [repository.rootUri.fsPath, repository]));

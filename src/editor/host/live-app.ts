@@ -1,4 +1,5 @@
 // The one app of this window: started on first use, kept in step with the editor, replaced when the folders change.
+import { t } from '@vscode/l10n';
 import * as vscode from 'vscode';
 import type { App } from '../../app/api.ts';
 import { createApp } from '../../app/app.ts';
@@ -6,11 +7,12 @@ import type { Host } from '../../app/host.ts';
 import { callbackHook } from '../../customize/hooks/hooks.ts';
 import type { Status, Update } from '../../protocol/state.ts';
 import type { Preview } from '../../protocol/timeline.ts';
+import { inform } from '../text.ts';
 import type { ExtensionHooks } from '../extension-hooks.ts';
+import { API_KEY_SECRET } from '../ids.ts';
 import { isFile, realPathOf } from '../paths.ts';
-import { API_KEY_SECRET } from './host.ts';
 
-export interface LiveAppOptions {
+interface LiveAppOptions {
   createHost(): Promise<Host>;
   secrets: vscode.SecretStorage;
   hooks: ExtensionHooks;
@@ -41,9 +43,7 @@ export class LiveApp {
       vscode.workspace.onDidChangeConfiguration(
         (event) => event.affectsConfiguration('mulligan') && refresh(),
       ),
-      vscode.workspace.onDidChangeWorkspaceFolders(() =>
-        this.whileClosed(async () => {}).catch(options.onError),
-      ),
+      vscode.workspace.onDidChangeWorkspaceFolders(() => this.#followFolders().catch(options.onError)),
       vscode.workspace.onDidSaveTextDocument(({ uri }) => this.#noteSave(uri)),
       vscode.workspace.onDidSaveNotebookDocument(({ uri }) => this.#noteSave(uri)),
     );
@@ -78,6 +78,14 @@ export class LiveApp {
     return app;
   }
 
+  /** The folders decide the store, the permission rules and the system prompt. */
+  async #followFolders(): Promise<void> {
+    if (this.status && isAtWork(this.status)) {
+      inform(t('Mulligan stopped its work because the workspace folders changed. Send a message to go on.'));
+    }
+    await this.whileClosed(async () => {});
+  }
+
   #giveHooks(app: App): void {
     for (const remove of this.#hookRemovers) remove();
     this.#hookRemovers = Array.from(this.#options.hooks.registered, ({ name, event, callback, matcher }) =>
@@ -99,4 +107,8 @@ export class LiveApp {
   #ifStarted(action: (app: App) => unknown): void {
     this.#app?.then(action).catch(this.#options.onError);
   }
+}
+
+function isAtWork({ activity, agents, elsewhere }: Status): boolean {
+  return activity !== 'idle' || agents.length + elsewhere.working + elsewhere.waiting > 0;
 }

@@ -42,7 +42,8 @@ export class Connection {
         post: options.post,
         on: options.listen,
         // An Error would cross as {}.
-        serialize: (message) => (message.e ? { ...message, e: { message: messageOf(message.e) } } : message),
+        serialize: (message) =>
+          message.e ? { ...message, e: { name: message.e.name, message: messageOf(message.e) } } : message,
         resolver: (name) => (isRequest(name) ? (input: unknown) => this.#answer(name, input) : undefined),
         eventNames: ['update'],
       },

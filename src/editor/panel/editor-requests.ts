@@ -10,7 +10,7 @@ import { isFile, realPathOf, uriOf, workspaceRoots } from '../paths.ts';
 
 const ACTION_COMMANDS = {
   setApiKey: 'mulligan.setApiKey',
-  openFolder: 'workbench.action.files.openFolder',
+  openFolder: 'vscode.openFolder',
   openSettings: 'mulligan.openSettings',
   startDemo: 'mulligan.startDemo',
   openInTab: 'mulligan.openInTab',

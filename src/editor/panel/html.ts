@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Boot } from '../../protocol/requests.ts';
 
-export interface PageSource {
+interface PageSource {
   boot: Boot;
   script: string;
   stylesheet: string;

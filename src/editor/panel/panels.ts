@@ -7,7 +7,7 @@ import { TAB_TYPE, VIEW_ID } from '../ids.ts';
 import { Connection, type ConnectionOptions } from './connection.ts';
 import { pageHtml } from './html.ts';
 
-export interface PanelsOptions extends Pick<ConnectionOptions, 'answer' | 'onError'> {
+interface PanelsOptions extends Pick<ConnectionOptions, 'answer' | 'onError'> {
   extensionUri: vscode.Uri;
   workspaceId: string | undefined;
   /** What a page needs besides the app's state. */
@@ -29,6 +29,7 @@ export class Panels {
   #held: Update[] = [];
   #view: vscode.WebviewView | undefined;
   #waiting = 0;
+  #title: string | undefined;
 
   constructor(options: PanelsOptions) {
     this.#options = options;
@@ -44,12 +45,21 @@ export class Panels {
     view.onDidChangeVisibility(() => this.showWaiting(this.#waiting));
     view.onDidDispose(() => (this.#view = this.#view === view ? undefined : this.#view));
     this.showWaiting(this.#waiting);
+    this.showTitle(this.#title);
   }
 
   attachTab(tab: vscode.WebviewPanel): void {
+    // A tab from before a reload is handed over only when it is first shown, and another may be open by then.
+    const other = this.#pages.get('tab')?.owner;
     tab.iconPath = vscode.Uri.joinPath(this.#options.extensionUri, 'media', 'icon.png');
     this.#attach('tab', tab, () => tab.reveal());
+    if (other && 'dispose' in other) other.dispose();
     tab.onDidChangeViewState(() => this.showWaiting(this.#waiting));
+    tab.onDidDispose(async () => {
+      // The only group outlives its last tab. Left locked, it would stay empty beside every file.
+      if (vscode.window.tabGroups.all.length === 1)
+        await vscode.commands.executeCommand('workbench.action.unlockEditorGroup');
+    });
   }
 
   async openTab(): Promise<void> {
@@ -98,6 +108,12 @@ export class Panels {
       value: seen ? 0 : count,
       tooltip: seen || count === 0 ? '' : t('Mulligan needs an answer'),
     };
+  }
+
+  /** A narrow page has no room for the session's title, but the view's heading does. */
+  showTitle(title: string | undefined): void {
+    this.#title = title;
+    if (this.#view) this.#view.title = title || 'Mulligan';
   }
 
   #attach(layout: Boot['layout'], owner: Page['owner'], focus: () => void): void {
