@@ -3,6 +3,9 @@ import type { Secrets } from '../customize/mcp/host.ts';
 import type { Model } from '../model/model.ts';
 import type { Buffers } from '../tools/tool.ts';
 
+/** How the result of a call begins that was denied for lack of an editor. */
+export const NOBODY_TO_ASK = 'This needs approval, and nobody is there to give it.';
+
 /** One side of a diff. `App.readContent` gives the bytes of a stored one. */
 export type Content =
   | { kind: 'stored'; hash: string }

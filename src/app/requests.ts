@@ -17,7 +17,7 @@ import { slashCommands, submit } from './slash/commands.ts';
 import { startTurn } from './turn/turn.ts';
 import { changedFile } from './view/authors.ts';
 import { callItemId } from './view/chat-items.ts';
-import { findNodes } from './view/timeline.ts';
+import { findNodes } from './view/search.ts';
 
 const PROMPTS_RECALLED = 200;
 

@@ -1,11 +1,17 @@
 // The app, opened for one command.
 import type { App } from '../app/api.ts';
 import { UserError } from '../platform/errors.ts';
-import { type CommonOptions, remarkOnAdoptable, storageFolder, workspaceFolder } from './places.ts';
+import {
+  type CommonOptions,
+  hintAtProject,
+  remarkOnAdoptable,
+  storageFolder,
+  workspaceFolder,
+} from './places.ts';
 import { remark } from './terminal.ts';
 
 /** Which session a command works on when --session names none. */
-export type SessionChoice = 'new' | 'latestOrNew' | 'latest';
+type SessionChoice = 'new' | 'latestOrNew' | 'latest';
 
 export async function withApp(
   options: CommonOptions,
@@ -23,16 +29,31 @@ export async function withApp(
   });
   try {
     remarkOnAdoptable(await app.adoptable());
-    const id =
-      options.session ??
-      (choice === 'new' ? undefined : (await app.requests.listSessions({ query: '' }))[0]?.id);
+    const id = await chosenSession(app, options, choice);
     if (id !== undefined) await openSession(app, id);
-    else if (choice === 'latest')
-      throw new UserError('This workspace has no session yet. Start one with: mulligan run "<prompt>"');
     await use(app);
   } finally {
     await app.close();
   }
+}
+
+async function chosenSession(
+  { requests }: App,
+  options: CommonOptions,
+  choice: SessionChoice,
+): Promise<string | undefined> {
+  const { session: wanted } = options;
+  if (wanted === undefined && choice === 'new') return undefined;
+  const ids = (await requests.listSessions({ query: '' })).map(({ id }) => id);
+  if (wanted === undefined) {
+    if (ids.length > 0 || choice === 'latestOrNew') return ids[0];
+    throw new UserError(
+      `This workspace has no session yet. Start one with: mulligan run "<prompt>"${await hintAtProject(options)}`,
+    );
+  }
+  const [found, another] = ids.filter((id) => id.startsWith(wanted));
+  if (another) throw new UserError(`Several sessions begin with ${wanted}. Give more of the id.`);
+  return found ?? wanted;
 }
 
 /** Opening finishes what a kill cut short, and the user is told. */

@@ -4,16 +4,20 @@ import path from 'node:path';
 import type { TimelineNode } from '../protocol/timeline.ts';
 import { clipEnd } from '../text/clip.ts';
 import { remarkOnNotices, withApp } from './connection.ts';
-import type { CommonOptions } from './places.ts';
+import { type CommonOptions, hintAtProject } from './places.ts';
 import { columns, confirm, counts, dateText, print, printable, printJson } from './terminal.ts';
 
 const LABEL_WIDTH = 70;
+const OUTPUT_LEFT_OUT = ' What commands printed is left out; --with-output keeps it.';
 
 export function sessions(options: CommonOptions): Promise<void> {
   return withApp({ ...options, session: undefined }, 'new', async ({ requests }) => {
     const all = await requests.listSessions({ query: '' });
     if (options.json) return printJson(all.map(({ id, title, updated }) => ({ id, title, updated })));
-    print(columns(all.map(({ id, title, updated }) => [id, dateText(updated), title])) || 'No sessions yet.');
+    print(
+      columns(all.map(({ id, title, updated }) => [id, dateText(updated), title])) ||
+        `No sessions yet.${await hintAtProject(options)}`,
+    );
   });
 }
 
@@ -28,7 +32,7 @@ export function checkpoints(options: CommonOptions): Promise<void> {
     }
     await remarkOnNotices(app);
     if (options.json) return printJson(pages.flat());
-    print(columns(pages.flat().map(checkpointRow)) || 'No checkpoints yet.');
+    print(columns(pages.flat().map(checkpointRow)) || `No checkpoints yet.${await hintAtProject(options)}`);
   });
 }
 
@@ -82,12 +86,13 @@ export function exportSession(
       await confirm(`${file} is not an exported session. Replace it?`, options);
     await app.exportSession(path.resolve(file), { withOutput: options.withOutput });
     if (options.json) printJson({ file: path.resolve(file) });
-    else print(`Exported to ${file}.`);
+    else print(`Exported to ${file}.${options.withOutput ? '' : OUTPUT_LEFT_OUT}`);
   });
 }
 
 async function holdsSomethingElse(file: string): Promise<boolean> {
-  if (!statSync(file, { throwIfNoEntry: false })?.size) return false;
+  const stats = statSync(file, { throwIfNoEntry: false });
+  if (!stats?.isFile() || stats.size === 0) return false;
   const { readExport } = await import('../app/transfer/export-file.ts');
   return readExport(file).then(
     () => false,

@@ -4,7 +4,7 @@ import path from 'node:path';
 import { hasCode, UserError } from '../platform/errors.ts';
 import { isInside, withRealParent } from '../platform/paths.ts';
 import { storeFiles } from '../store/layout.ts';
-import type { KnownStore } from '../store/registry.ts';
+import { type KnownStore, knownStores } from '../store/registry.ts';
 import { remark } from './terminal.ts';
 
 export interface CommonOptions {
@@ -43,6 +43,18 @@ export function storageFolder(options: CommonOptions): string | undefined {
     );
   }
   return folder;
+}
+
+/** For a command that found no history, perhaps because it was run in a subfolder of the project. */
+export async function hintAtProject(options: CommonOptions): Promise<string> {
+  const folder = workspaceFolder(options);
+  const above = (await knownStores())
+    .flatMap(({ roots }) => (roots.length === 1 ? roots : []))
+    .filter((root) => root !== folder && isInside(root, folder))
+    .toSorted((a, b) => b.length - a.length);
+  return above[0] === undefined
+    ? ''
+    : `\nThe history of ${above[0]} is reached from there, or with --workspace.`;
 }
 
 export function remarkOnAdoptable([earlier]: KnownStore[]): void {

@@ -41,7 +41,7 @@ function withCommonOptions(command: Command): Command {
     .optionsGroup('Common options:')
     .option('--workspace <dir>', 'the project folder (default: the current one)', filled)
     .option('--storage <dir>', 'keep history here instead of in the usual place', filled)
-    .option('--session <id>', 'the session to use (default: the latest)', filled)
+    .option('--session <id>', 'the session to use, or the start of its id (default: the latest)', filled)
     .option('--json', 'print the result as JSON')
     .option('-y, --yes', 'do not ask for confirmation')
     .option('--trust-workspace', "trust the folder, and approve its settings' rules, hooks and MCP servers")
@@ -67,7 +67,7 @@ function buildProgram(): Command {
   const number = (name: string) => new Argument(name, 'a checkpoint number').argParser(checkpointNumber);
 
   command('run', 'run one turn; what would need approval is denied', run)
-    .argument('<prompt>')
+    .argument('<prompt>', 'what to do; - reads it from standard input')
     .option('--continue', 'go on with the latest session')
     .addOption(
       new Option('--permission-mode <mode>', 'what may run unasked').choices(Object.keys(PERMISSION_MODES)),

@@ -9,7 +9,7 @@ import { type CommonOptions, workspaceFolder } from './places.ts';
 import { despiteSignals } from './signals.ts';
 import { columns, confirm, counts, print, printJson, remark } from './terminal.ts';
 
-export interface RewindOptions extends CommonOptions {
+interface RewindOptions extends CommonOptions {
   mode: RewindMode;
   before?: boolean;
   exact?: boolean;
@@ -44,10 +44,12 @@ export function rewind(number: number, options: RewindOptions): Promise<void> {
 export function restore(request: Request, options: CommonOptions, question?: string): Promise<void> {
   return withApp(options, 'latest', async (app) => {
     const { requests } = app;
-    await remarkOnNotices(app);
+    if (request.kind !== 'merge') await remarkOnNotices(app);
     let prompt: string | undefined;
     app.onUpdate((update) => update.type === 'compose' && (prompt = update.draft.text));
-    if (question) await confirm(question, options);
+    // A wrong number is refused below, with nothing asked.
+    if (question && request.kind === 'rewind' && (await hasCheckpoint(app, request.to.number)))
+      await confirm(question, options);
     if (request.kind !== 'merge') await requests.rewind(request);
     else await requests.send({ text: `/worktree merge ${request.worktree ?? ''}`, attachments: [] });
     const preview = await settledPreview(app, options);
@@ -76,6 +78,10 @@ export function restore(request: Request, options: CommonOptions, question?: str
       print('A rewind takes back only what this session changed. --exact takes back your own changes too.');
     if (prompt !== undefined) print(`The prompt was: ${prompt}`);
   });
+}
+
+async function hasCheckpoint({ requests }: App, number: number): Promise<boolean> {
+  return (await requests.findNodes({ before: number + 1 })).nodes.at(-1)?.number === number;
 }
 
 async function settledPreview({ requests }: App, { onConflict }: CommonOptions): Promise<Preview | null> {

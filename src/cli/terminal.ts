@@ -36,6 +36,18 @@ export function columns(rows: (string | number)[][]): string {
     .join('\n');
 }
 
+/** A slash command's answer without Markdown's escapes, and with its tables in columns, so that it can be copied. */
+export function plainReport(markdown: string): string {
+  const cellsOf = (row: string) => row.slice(2, -2).split(' | ').map(unescaped);
+  return markdown.replaceAll(/^\| .* \|(?:\n\| .* \|)*$|^.+$/gm, (block) =>
+    block.startsWith('| ') ? columns(block.split('\n').toSpliced(1, 1).map(cellsOf)) : unescaped(block),
+  );
+}
+
+function unescaped(markdown: string): string {
+  return markdown.replaceAll(/\\([!-/:-@[-`{-~])/g, '$1');
+}
+
 /** Local time that sorts, as in 2027-01-04 09:30. */
 export function dateText(time: number): string {
   const date = new Date(time);

@@ -1,12 +1,19 @@
 import { expect, test, vi, onTestFinished } from 'vitest';
 import { eventually, openWindow, project } from '../support/app.ts';
 import { call, pauseAt, say } from '../support/stand-in/index.ts';
-import { bash, edit, read, write } from '../support/steps.ts';
+import { bash, edit, numberedLines, read, write } from '../support/steps.ts';
 
 async function asking(files = {}, permissionMode = 'default') {
   const p = await project(files);
   return { p, w: await openWindow(p, { preferences: { permissionMode } }) };
 }
+
+test('a change too long for its card opens whole in the diff editor', async () => {
+  const { w } = await asking();
+  const answers = w.answerWith({ kind: 'yes' }).then(() => w.answerWith({ kind: 'no' }));
+  await Promise.all([answers, w.turn('go', write('short', 'a\n'), write('long', numberedLines(300)))]);
+  expect(w.editor.shown).toMatchObject([{ title: 'long', diffs: [{ after: { text: numberedLines(300) } }] }]);
+});
 
 test('an approval shows the diff, and nothing is written before the answer', async () => {
   const { p, w } = await asking({ 'a.txt': 'one\n' });

@@ -286,6 +286,20 @@ describe('export and import', () => {
     },
   );
 
+  test('names that no file can have do not stop an export', async () => {
+    const p = await project(FILES);
+    const w = await openWindow(p);
+    const long = 'x'.repeat(5000);
+    await w.turn('go', [
+      read('a\0b'),
+      read(long),
+      read('a.txt/below'),
+      read('/'),
+      bash(`echo ${long} /dev/zero`),
+    ]);
+    expect(unpack(await exported(p, w)).records.filter(({ type }) => type === 'result')).toHaveLength(5);
+  });
+
   test('an imported checkpoint is compared with a local one, either way round, and with now', async () => {
     const { p, w } = await twoTurns();
     const there = await clone(p);

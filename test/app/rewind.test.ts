@@ -240,6 +240,27 @@ describe("other people's work", () => {
     expect([p.read('new.txt'), p.exists('docs')]).toEqual(['mine now\n', false]);
   });
 
+  test('a new plan keeps what was unticked or settled by hand, unless that file is the one that changed', async () => {
+    const p = await project();
+    const w = await openWindow(p);
+    const names = ['edited', 'moved', 'unticked'];
+    await w.turn('start', ...names.map((name) => write(name, 'first\n')));
+    await w.turn('go', ...names.map((name) => write(name, 'second\n')));
+    p.write({ edited: 'mine\n', moved: 'mine\n' });
+    await w.rewind({ kind: 'rewind', to: { number: 5 }, mode: 'code' });
+    await w.chooseFiles({ paths: [p.path('unticked')], choice: 'keep' });
+    await w.chooseFiles({ paths: [p.path('moved')], choice: 'take' });
+    await w.editConflict({ path: p.path('edited') });
+    w.editor.conflict.save(Buffer.from('settled\n'));
+    p.write({ moved: 'mine, and more\n' });
+    await w.apply();
+    expect(w.panel.preview.files.map(({ choice }) => choice)).toEqual(['edited', null, 'keep']);
+    w.editor.conflict.save(Buffer.from('settled again\n'));
+    await w.chooseFiles({ paths: [p.path('moved')], choice: 'keep' });
+    await w.apply();
+    expect(names.map(p.read)).toEqual(['settled again\n', 'mine, and more\n', 'second\n']);
+  });
+
   test('unsaved text is merged into the restore, and comes back with undo', async () => {
     const { p, w } = await twoTurns();
     const typed = p.read('a.txt').replace('9', 'typed');

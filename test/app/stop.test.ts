@@ -58,6 +58,13 @@ describe('while the store is busy, Stop ends', () => {
     await eventually(() => expect(w.node(3).files).toBe('saved'));
   });
 
+  test('an export, which writes nothing', async () => {
+    const { p, w } = await afterOneTurn();
+    const exported = w.app.exportSession(p.path('out'), { signal: AbortSignal.timeout(50) });
+    await expect(exported).rejects.toThrow('aborted');
+    expect(p.exists('out')).toBe(false);
+  });
+
   test('subagents that have read, and two that wait to write one file', async () => {
     const { p, w, release } = await afterOneTurn();
     const gate = pauseAt();
@@ -76,6 +83,18 @@ describe('while the store is busy, Stop ends', () => {
     await w.turn('again', write('b.txt', 'b\n'));
     expect(p.exists('b.txt')).toBe(true);
   });
+});
+
+test('an undo or a revert that cannot be done leaves the turn running', async () => {
+  const p = await project();
+  const w = await openWindow(p);
+  const gate = pauseAt();
+  p.api.reply([say('Working'), gate]);
+  await w.type('go');
+  await gate.reached;
+  await expect(w.rewind({ kind: 'undo' })).rejects.toThrow('no rewind to undo');
+  await expect(w.rewind({ kind: 'revert', number: 1 })).rejects.toThrow('not a tool call');
+  expect((await w.getState()).status.activity).toBe('working');
 });
 
 test('giving up on a file lock lets nobody past its holder', async () => {

@@ -20,6 +20,7 @@ export async function teamCommand({ session, args, draft }: Invocation): Promise
   if (name === '' || name === 'off') {
     if (!state) throw new UserError(t('This session has no team. Start one with /team <name> [task].'));
     if (name === 'off') return team.end();
+    if (state.members.size === 0) return t('The team has no teammates yet.');
     const rows = [...state.members.values()].map((member) => [
       member.name,
       member.agent,
@@ -49,11 +50,11 @@ export async function worktreeCommand({
   const all = Worktree.all(sessions.workspace);
   const chosen = () => {
     const own = all.filter(({ sessionId }) => sessionId === session.id);
-    const found = rest
-      ? all.find(({ name }) => name === rest)
-      : (here ?? (own.length === 1 ? own[0] : undefined));
+    const [only, another] = own.length > 0 ? own : all;
+    const found = rest ? all.find(({ name }) => name === rest) : (here ?? (another ? undefined : only));
     if (found?.exists) return found;
-    throw new UserError(t('Name one of the worktrees that /worktree list shows.'));
+    if (all.length === 0) throw new UserError(t('There are no worktrees.'));
+    throw new UserError(t('Name one of these worktrees: {0}', all.map(({ name }) => name).join(', ')));
   };
 
   // A task may begin with any word, as in "remove the dead code".

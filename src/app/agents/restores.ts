@@ -3,8 +3,9 @@ import { t } from '@vscode/l10n';
 import { UserError } from '../../platform/errors.ts';
 import type { Point, RewindRequest } from '../../protocol/timeline.ts';
 import type { RestoreRequest, RestoreTarget } from '../../store/api.ts';
+import { filesIntent, restoreFiles, revert } from '../rewind/intents.ts';
 import { headAt } from '../rewind/points.ts';
-import { filesIntent, planWhenStill, requestRewind, restoreFiles, revert } from '../rewind/rewinds.ts';
+import { planWhenStill, requestRewind } from '../rewind/rewinds.ts';
 import type { Session } from '../session/session.ts';
 import type { Sessions } from '../session/sessions.ts';
 

@@ -14,7 +14,6 @@ import {
 } from '../../agent/subagents.ts';
 import { untilAborted } from '../../platform/abort.ts';
 import { messageOf, UserError } from '../../platform/errors.ts';
-import type { Conversation } from '../../session/conversation.ts';
 import { SessionLog } from '../../session/session-log.ts';
 import type { Member } from '../../session/team.ts';
 import { type AgentRequest, GENERAL_AGENT } from '../../tools/agent.ts';
@@ -46,16 +45,6 @@ type Answer = ToolOutput & { content: string };
 export function agentLog(directory: string, stepId: string): SessionLog {
   const id = /[\da-f-]{36}$/.exec(stepId)?.[0] ?? 'unknown';
   return new SessionLog(path.join(directory, 'agents'), id);
-}
-
-/** The logs of the subagents that a conversation started, and of theirs. Those that it inherited are another's. */
-export function agentLogsStartedBy(directory: string, { checkpoints, header }: Conversation): SessionLog[] {
-  return checkpoints.flatMap(({ entry }) => {
-    if (entry.type !== 'result' || !entry.agent || entry.stepId === undefined) return [];
-    if (header?.inherits && entry.time <= header.created) return [];
-    const log = agentLog(directory, entry.stepId);
-    return [log, ...agentLogsStartedBy(directory, log.conversation)];
-  });
 }
 
 export class Subagents {

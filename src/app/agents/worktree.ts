@@ -60,8 +60,10 @@ export class Worktree {
   static async create(session: Session, purpose: string, signal: AbortSignal): Promise<Worktree> {
     const { home } = session.workspace;
     const [root] = home.roots;
-    if (home.host.trust() === 'untrusted')
-      throw new UserError(t('A worktree runs git, so the workspace must be trusted first.'));
+    if (home.host.trust() === 'untrusted') {
+      const text = t('A worktree runs git, so the workspace must be trusted first.');
+      throw new UserError(home.host.editor ? text : `${text} Pass --trust-workspace.`);
+    }
     const repository = await git(home, root, 'rev-parse', '--show-toplevel', 'HEAD').then(
       (lines) => path.resolve(lines.slice(0, lines.lastIndexOf('\n'))),
       (error: unknown) => {

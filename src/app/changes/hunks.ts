@@ -10,7 +10,7 @@ import { splitLines } from '../../text/lines.ts';
 import { unsavedBytes } from '../../tools/unsaved.ts';
 import type { Hunk } from '../api.ts';
 import type { Intent } from '../rewind/preview.ts';
-import { filesIntent } from '../rewind/rewinds.ts';
+import { filesIntent } from '../rewind/intents.ts';
 import type { Session } from '../session/session.ts';
 
 const MAX_EDITS = 2000;

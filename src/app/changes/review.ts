@@ -7,7 +7,7 @@ import type { Hunk } from '../api.ts';
 import type { Restored } from '../rewind/aftermath.ts';
 import { firstPosition } from '../rewind/points.ts';
 import type { Intent } from '../rewind/preview.ts';
-import { filesIntent } from '../rewind/rewinds.ts';
+import { filesIntent } from '../rewind/intents.ts';
 import { sizeOf } from '../session/checkpointer.ts';
 import type { Session } from '../session/session.ts';
 import { changedFile } from '../view/authors.ts';

@@ -1,5 +1,6 @@
 // The one way to write files back: plan, show the plan, apply that plan.
 import { randomUUID } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
 import { t } from '@vscode/l10n';
 import { untilAborted } from '../../platform/abort.ts';
 import { UserError } from '../../platform/errors.ts';
@@ -147,14 +148,8 @@ export class PendingPreview {
     if (markedUp === undefined) throw new UserError(t('Only a conflict in a text file can be edited.'));
     const start = this.#edited.get(path) ?? (await workspace.withStore((store) => store.read(markedUp)));
     await workspace.host.editor?.editConflict(path, start, (bytes) => {
-      if (this.#session.preview !== this) return;
-      this.#edited.set(path, bytes);
-      if (/^(<{7}|>{7})( |$)/m.test(Buffer.from(bytes).toString('latin1').replaceAll('\0', ''))) {
-        this.#choices.delete(path);
-        this.#session.emit({ type: 'preview', preview: this.view });
-      } else {
-        this.choose([path], 'edited');
-      }
+      const { preview } = this.#session;
+      if (preview && preview.#plansAlike(this, path)) preview.#settle(path, bytes);
     });
   }
 
@@ -226,8 +221,30 @@ export class PendingPreview {
     const warning = t(
       'Files changed after the preview was made, so nothing was written. This is the new plan.',
     );
-    await (await PendingPreview.#adopt(session, this.intent, result.replanned, [warning])).show();
+    const next = await PendingPreview.#adopt(session, this.intent, result.replanned, [warning]);
+    next.#takeChoicesFrom(this);
+    await next.show();
     return undefined;
+  }
+
+  /** An unticked file stays so. Any other choice holds only for the file as the user saw it. */
+  #takeChoicesFrom(earlier: PendingPreview): void {
+    for (const [path, choice] of earlier.#choices)
+      if (choice === 'keep' || this.#plansAlike(earlier, path)) this.#choices.set(path, choice);
+    for (const [path, bytes] of earlier.#edited)
+      if (this.#plansAlike(earlier, path)) this.#edited.set(path, bytes);
+  }
+
+  #plansAlike(other: PendingPreview, path: string): boolean {
+    return this.intent === other.intent && isDeepStrictEqual(this.#files.get(path), other.#files.get(path));
+  }
+
+  #settle(path: string, bytes: Uint8Array): void {
+    this.#edited.set(path, bytes);
+    const hasMarkers = /^(<{7}|>{7})( |$)/m.test(Buffer.from(bytes).toString('latin1').replaceAll('\0', ''));
+    if (hasMarkers) this.#choices.delete(path);
+    else this.#choices.set(path, 'edited');
+    this.#session.emit({ type: 'preview', preview: this.view });
   }
 
   async #discard(): Promise<void> {

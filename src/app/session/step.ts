@@ -71,10 +71,9 @@ export class Step {
     writes: PreparedCall['writes'],
     signal: AbortSignal,
     work: () => Promise<Result>,
-    asks = true,
   ): Promise<Result> {
     try {
-      await this.open(writes, signal, asks);
+      await this.open(writes, signal);
       return await work();
     } finally {
       this.close();
@@ -104,7 +103,7 @@ export class Step {
   }
 
   /** Call before writing. If the write could not be rewound, the user is asked first. */
-  async open(writes: PreparedCall['writes'], signal: AbortSignal, asks = true): Promise<void> {
+  async open(writes: PreparedCall['writes'], signal: AbortSignal): Promise<void> {
     const { workspace } = this.#session;
     if (Array.isArray(writes)) {
       const isInUsersFolder = (path: string) =>
@@ -114,7 +113,7 @@ export class Step {
       this.#unlock = await workspace.fileLocks.take(writes, signal);
     }
     const problem = await this.#begin(writes, signal);
-    if (problem !== undefined && asks) await this.#askToGoOn(problem, signal);
+    if (problem !== undefined) await this.#askToGoOn(problem, signal);
   }
 
   /** For a hook, which may write anything and has to run even when the store is down. */

@@ -5,7 +5,7 @@ import { gunzip, gzip } from 'node:zlib';
 import { t } from '@vscode/l10n';
 import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
-import { messageOf, UserError } from '../../platform/errors.ts';
+import { hasCode, messageOf, UserError } from '../../platform/errors.ts';
 import { isEntry, LogRecord } from '../../session/records.ts';
 
 const FORMAT = { format: 'mulligan-session', version: 1 } as const;
@@ -62,13 +62,22 @@ const Exported = z.object({
 });
 export type Exported = z.infer<typeof Exported>;
 
+function causeOf(error: unknown): string {
+  if (hasCode(error, 'ENOENT', 'ENOTDIR')) return t('there is no such file or folder');
+  if (hasCode(error, 'EISDIR')) return t('it is a folder');
+  if (hasCode(error, 'ERR_BUFFER_TOO_LARGE')) return t('it is over {0} MB', MAX_MB);
+  if (hasCode(error, 'Z_BUF_ERROR')) return t('it is cut short');
+  const isGarbled = hasCode(error, 'Z_DATA_ERROR') || error instanceof SyntaxError;
+  return isGarbled ? t('it is another kind of file, or it is damaged') : messageOf(error);
+}
+
 export async function writeExport(file: string, exported: Exported): Promise<void> {
   try {
     const bytes = Buffer.from(JSON.stringify({ ...FORMAT, ...exported }));
     if (bytes.length > MAX_BYTES) throw new Error(t('it is over {0} MB', MAX_MB));
     await writeFileAtomic(file, await promisify(gzip)(bytes), { mode: 0o600 });
   } catch (error) {
-    throw new UserError(t('{0} could not be written: {1}', file, messageOf(error)));
+    throw new UserError(t('{0} could not be written: {1}', file, causeOf(error)));
   }
 }
 
@@ -81,12 +90,13 @@ export async function readExport(file: string): Promise<Exported> {
     const json = await promisify(gunzip)(await readFile(file), { maxOutputLength: MAX_BYTES });
     value = JSON.parse(json.toString());
   } catch (error) {
-    throw refusal(messageOf(error));
+    throw refusal(causeOf(error));
   }
   const envelope = Envelope.safeParse(value);
-  if (envelope.success && envelope.data.version > FORMAT.version)
+  if (!envelope.success) throw refusal(t('it is another kind of file, or it is damaged'));
+  if (envelope.data.version > FORMAT.version)
     throw new UserError(t('{0} was written by a newer Mulligan. Update Mulligan to open it.', file));
-  const parsed = envelope.success ? Exported.safeParse(value) : envelope;
+  const parsed = Exported.safeParse(value);
   if (parsed.success) return parsed.data;
-  throw refusal(t('a mistake at "{0}"', parsed.error.issues[0]?.path.join('.') || 'format'));
+  throw refusal(t('a mistake at "{0}"', parsed.error.issues[0]?.path.join('.') ?? ''));
 }

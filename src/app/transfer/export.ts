@@ -2,7 +2,6 @@ import { t } from '@vscode/l10n';
 import { untilAborted } from '../../platform/abort.ts';
 import { UserError } from '../../platform/errors.ts';
 import type { Checkpoint } from '../../session/conversation.ts';
-import { parseLines, readFrom } from '../../session/log-file.ts';
 import type { SessionLog } from '../../session/session-log.ts';
 import { agentLog } from '../agents/subagents.ts';
 import type { Session } from '../session/session.ts';
@@ -60,8 +59,7 @@ function logsFrom(
   isLost: (checkpoint: Checkpoint) => boolean,
 ): Exported['agents'] {
   const { checkpoints } = log.conversation;
-  const written = parseLines(readFrom(log.file.path, 0), log.file.path).records;
-  const story = written.filter(({ type }) => type !== 'checkpoint' && type !== 'lostFiles');
+  const story = log.file.records().filter(({ type }) => type !== 'checkpoint' && type !== 'lostFiles');
   const lost = (each: Checkpoint) =>
     isLost(each) || each.files?.position === undefined
       ? t('Its files were not part of the export.')

@@ -24,33 +24,35 @@ const TRACEABLE_TOOLS = new Set(
 );
 /** The fields of records that hold words, rather than structure. */
 const WORDED_FIELDS = new Set(
-  `text thinking shown input label command summary title forModel advice evidence content activeForm prompt subject
+  `text thinking shown input label command summary title forModel evidence content activeForm prompt subject
   description`.split(/\s+/),
 );
 
 interface Named {
   /** The files that each call names, by its id. A call that failed has them only in its input. */
   byCall: Map<string, string[]>;
-  /** Attachments, and each word of a command that could be a file. */
-  others: string[];
+  attached: string[];
+  /** The words of commands, each taken as a path. */
+  words: Set<string>;
 }
 
 function namedIn(records: readonly LogRecord[], root: string): Named {
-  const named: Named = { byCall: new Map(), others: [] };
+  const named: Named = { byCall: new Map(), attached: [], words: new Set() };
   let cwd = root;
   const resolve = (name: string) => path.resolve(cwd, name.replace(/^~(?=\/)/, homedir()));
   const add = (id: string, file: string) => named.byCall.set(id, [...(named.byCall.get(id) ?? []), file]);
   for (const record of records) {
-    if (record.type === 'prompt') named.others.push(...attachedPaths(record));
+    if (record.type === 'prompt') named.attached.push(...attachedPaths(record));
     if (record.type === 'result') {
       if (record.path !== undefined) add(record.toolUseId, record.path);
       for (const [word] of record.command?.matchAll(/[^\s\0"'`;|&<>()=,]+/g) ?? [])
-        named.others.push(resolve(word));
+        named.words.add(resolve(word));
     }
     for (const block of record.type === 'reply' ? record.content : []) {
       if (block.type !== 'tool_use') continue;
       for (const [field, value] of Object.entries(Object(block.input) as object))
-        if (PATH_FIELD.test(field) && typeof value === 'string') add(block.id, resolve(value));
+        if (PATH_FIELD.test(field) && typeof value === 'string' && !value.includes('\0'))
+          add(block.id, resolve(value));
     }
     if ('mark' in record && record.mark) cwd = record.mark.cwd;
   }
@@ -164,7 +166,9 @@ export async function privacyFilter(
   withOutput: boolean,
 ): Promise<(record: LogRecord) => LogRecord> {
   const named = namedIn(records, session.workspace.roots[0]);
-  const hidden = await privateAmong(session, [...[...named.byCall.values()].flat(), ...named.others]);
+  const files = [...[...named.byCall.values()].flat(), ...named.attached];
+  for (const word of named.words) if (await isSmallFile(word)) files.push(word);
+  const hidden = await privateAmong(session, files);
   const quotes = await quotesOf(session, hidden);
   return (record) => {
     const kept = withoutFiles(withOutput ? record : withoutOutput(record), named, hidden);

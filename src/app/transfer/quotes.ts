@@ -12,7 +12,7 @@ const SECRET_NAME = /key|secret|token|pass|pwd|credential|auth|salt/i;
 function quotablesOf(line: string): string[] {
   const [, name = '', ...forms] = SETTING.exec(line) ?? [];
   const value = forms.find(Boolean) ?? '';
-  const isSecret = SECRET_NAME.test(name) ? value.length >= MIN_SECRET_LENGTH : false;
+  const isSecret = SECRET_NAME.test(name);
   const keys = (line.match(/[\w+-]+/g) ?? []).filter((token) => /\d/.test(token) && /[a-z]/i.test(token));
   const long = [line.trim(), /^[a-z]*$/.test(value) ? '' : value, ...keys].filter(
     ({ length }) => length >= MIN_LENGTH,

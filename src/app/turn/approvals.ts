@@ -9,6 +9,7 @@ import { type Classify, createClassifier } from '../../permissions/classifier.ts
 import { messageOf } from '../../platform/errors.ts';
 import type { InlineDiff } from '../../protocol/interaction.ts';
 import type { PreparedCall } from '../../tools/tool.ts';
+import { NOBODY_TO_ASK } from '../host.ts';
 import type { Session } from '../session/session.ts';
 import type { Step } from '../session/step.ts';
 import type { ModelCalls } from './model-calls.ts';
@@ -107,7 +108,7 @@ export class Approvals {
     );
     if (!reply) {
       throw new DeniedError(
-        `This needs approval, and nobody is there to give it. ${reason} Go on with what is allowed, and report what you could not do.`,
+        `${NOBODY_TO_ASK} ${reason}\nGo on with what is allowed, and report what you could not do.`,
       );
     }
     if (reply.kind !== 'yes') {
