@@ -52,6 +52,8 @@ export class Database {
     if (this.#pragma('user_version') > FORMAT)
       throw new StoreProblem({ code: 'newer', directory: this.directory });
     this.#connection.exec(`PRAGMA journal_size_limit = ${16 * MB}; PRAGMA cache_size = -12000`);
+    // A plain sync on macOS leaves the drive free to reorder writes, which a power cut could turn into damage.
+    this.#connection.exec('PRAGMA checkpoint_fullfsync = ON');
     if (!this.get('SELECT 1 FROM meta WHERE json_valid(value)')) throw this.#damaged();
   }
 

@@ -82,8 +82,8 @@ type Stored = [
 ];
 
 const SELECT = 'SELECT position, time, dated, author, found, detail, type, value, size, mode FROM journal';
-const FROM_POSITION = `${SELECT} WHERE path = ?
-  AND position >= coalesce((SELECT max(position) FROM journal WHERE path = ? AND position <= ?), 0) ORDER BY position`;
+const SINCE = `path = ? AND position >= coalesce((SELECT max(position) FROM journal WHERE path = ? AND position <= ?), 0)`;
+const FROM_POSITION = `${SELECT} WHERE ${SINCE} ORDER BY position`;
 
 function stateOf([type, value, size, mode]: StoredState): FileState {
   switch (type) {
@@ -180,6 +180,12 @@ export class Journal {
   /** The last row at or before `from`, and all later ones. */
   rows(path: string, from: Position): Row[] {
     return this.#db.tuples<Stored>(FROM_POSITION, path, path, from).map((stored) => rowOf(path, stored));
+  }
+
+  /** Whether any of those rows is a state that could be put on disk. */
+  hasVersion(path: string, from: Position): boolean {
+    const sql = `SELECT 1 FROM journal WHERE ${SINCE} AND type NOT IN ('absent', 'uncovered') LIMIT 1`;
+    return this.#db.tuples(sql, path, path, from).length > 0;
   }
 
   trail(path: string, from: Position): Trail {

@@ -126,9 +126,9 @@ const functions = {
   exportHistory: (own: Ownership) =>
     engine().exclusively(async (parts) => (await import('./transfer.ts')).exportHistory(parts, own)),
   privateAmong: (own: Ownership, paths: string[]) =>
-    engine().exclusively(async (parts) => (await import('./transfer.ts')).privateAmong(parts, own, paths)),
+    engine().exclusively(async (parts) => (await import('./privacy.ts')).privateAmong(parts, own, paths)),
   privateVersions: (own: Ownership) =>
-    engine().exclusively(async (parts) => (await import('./transfer.ts')).privateVersions(parts, own)),
+    engine().exclusively(async (parts) => (await import('./privacy.ts')).privateVersions(parts, own)),
   importHistory: (importId: string, sessionId: string, bundle: Uint8Array) =>
     engine().exclusively(async (parts) =>
       (await import('./transfer.ts')).importHistory(parts, importId, sessionId, bundle),

@@ -5,21 +5,14 @@ import { z } from 'zod';
 import { messageOf } from '../platform/errors.ts';
 import { contentHash } from '../platform/hash.ts';
 import type { FileState, Ownership, Position } from './api.ts';
-import { tryLstat } from './disk.ts';
 import { hashesOf, type CarriedFile } from './imports.ts';
 import { LARGEST_FILE } from './limits.ts';
 import { asBuffer, compress, expand, fromDelta, makeDelta } from './packing.ts';
 import type { Parts } from './parts.ts';
+import { beginningOf, ignoredAtAnyTime, sessionsOf } from './privacy.ts';
 import { problemOf, StoreProblem } from './problems.ts';
-import {
-  IGNORE_FILE,
-  isNeverCovered,
-  isNeverCoveredName,
-  pathJudge,
-  readIgnoreFile,
-  rootOf,
-} from './scan/rules.ts';
-import { hashOf, isWithin, mayOwn, owns, publicAuthor, uncovered } from './states.ts';
+import { isNeverCovered, isNeverCoveredName, rootOf } from './scan/rules.ts';
+import { isWithin, mayOwn, owns, publicAuthor, uncovered } from './states.ts';
 import { NO_BYTES } from './text.ts';
 
 const BUNDLE_FORMAT = 1;
@@ -99,35 +92,6 @@ function checksum(bytes: Uint8Array): Buffer {
   return createHash('sha256').update(bytes).digest();
 }
 
-function sessionsOf(own: Ownership): string {
-  return JSON.stringify(own.sessions.map((session) => session.id));
-}
-
-function beginningOf({ db }: Parts, own: Ownership): Position {
-  const sql = 'SELECT min(start) FROM checkpoints WHERE session IN (SELECT value FROM json_each(?))';
-  return Math.max(db.column<Position | null>(sql, sessionsOf(own))[0] ?? 0, db.meta.floor);
-}
-
-export function privateAmong(parts: Parts, own: Ownership, paths: string[]): string[] {
-  const { db } = parts;
-  const wasIgnored = ignoredAtAnyTime(parts, beginningOf(parts, own));
-  return paths.filter(
-    (file) =>
-      isNeverCovered(file, db.meta.roots, db.directory) ||
-      wasIgnored(file, tryLstat(file)?.isDirectory() ?? false),
-  );
-}
-
-export function privateVersions(parts: Parts, own: Ownership): string[] {
-  const { journal, contents } = parts;
-  const from = beginningOf(parts, own);
-  const wasIgnored = ignoredAtAnyTime(parts, from);
-  const hashes = [...new Set(journal.pathsSince(0))]
-    .filter((file) => wasIgnored(file, false))
-    .flatMap((file) => journal.rows(file, from).flatMap(({ state }) => hashOf(state) ?? []));
-  return [...new Set(hashes)].filter((stored) => contents.has(stored));
-}
-
 export function exportHistory(parts: Parts, own: Ownership): Uint8Array {
   const { db, contents } = parts;
   const imports = db.all<{ id: string; files: string }>(
@@ -175,23 +139,6 @@ function touchedFiles(parts: Parts, own: Ownership, from: Position): CarriedFile
     }));
     return { root: roots.indexOf(root), path: path.relative(root, file).split(path.sep).join('/'), rows };
   });
-}
-
-/** A secret stays one though a step, or a rewind, has since taken its line out of `.gitignore`. */
-function ignoredAtAnyTime({ db, journal, contents }: Parts, from: Position) {
-  const { roots, limits } = db.meta;
-  const edits = [...journal.between(from, journal.tip)].filter(
-    ([file]) => path.basename(file) === IGNORE_FILE,
-  );
-  const positions = [from, ...edits.flatMap(([, rows]) => rows.map((row) => row.position))];
-  const rulesAt = (position: Position) => (folder: string) => {
-    const stored = hashOf(journal.stateAt(path.join(folder, IGNORE_FILE), position));
-    return stored === undefined ? '' : (contents.find(stored)?.toString() ?? '');
-  };
-  const judges = [readIgnoreFile, ...positions.map(rulesAt)].map((read) =>
-    pathJudge(roots, limits.exclude, read),
-  );
-  return (file: string, isFolder: boolean) => judges.some((judge) => judge(file, isFolder) !== 'covered');
 }
 
 export function importHistory(parts: Parts, importId: string, sessionId: string, bundle: Uint8Array): void {

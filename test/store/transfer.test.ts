@@ -100,6 +100,24 @@ describe('an exported history', () => {
     expect(await home.store.privateAmong(home.agent.own, [home.path('a.txt'), ...hidden])).toEqual(hidden);
   });
 
+  it("keeps to itself what only the user's own git rules ignore, though checkpoints cover it", async () => {
+    const home = await project({ '.gitignore': '!shared.key\n' });
+    home.git('init');
+    const personal = home.path('../personal-rules');
+    fs.writeFileSync(personal, '*.key\n');
+    home.git('config', 'core.excludesFile', personal);
+    fs.appendFileSync(home.path('.git/info/exclude'), '/local/\n');
+    const [shared, ...hidden] = ['shared.key', 'deploy.key', 'local/notes.txt'];
+    for (const name of [shared, ...hidden]) await home.agent.write(name, `text of ${name}`);
+    const { own } = home.agent;
+
+    expect(await home.store.privateAmong(own, [shared, ...hidden].map(home.path))).toEqual(
+      hidden.map(home.path),
+    );
+    const bundle = Buffer.from(await home.store.exportHistory(own));
+    expect([shared, ...hidden].filter((name) => bundle.includes(`text of ${name}`))).toEqual([shared]);
+  });
+
   it('can travel on with what was added to it', async () => {
     const { away, tip } = await travelled();
     const later = await away.agent.write('c.txt', 'c');

@@ -18,7 +18,8 @@ import { byPath, foldersAbove, hashOf, sameState } from '../states.ts';
 import { statsOf, worthShowing, type Difference } from '../stats.ts';
 import { arrange } from './arrange.ts';
 import { changedSoFar, closeInterrupted, conclude, declare, driveTo, type Intent } from './intent.ts';
-import { folderMaker, makePlan, survey, type Entry, type Plan, type Survey } from './plan.ts';
+import { folderMaker, makePlan, type Entry, type Plan } from './plan.ts';
+import { survey, type Survey } from './survey.ts';
 import { versionReader } from './versions.ts';
 import { perform } from './write.ts';
 

@@ -104,10 +104,10 @@ export class Rules {
   }
 
   /** The rules that reach a root from outside: the user's, and those of the repository that it is a part of. */
-  static above(root: string, exclude: string[]): Rules {
+  static above(root: string, exclude: string[], readRules = readIgnoreFile): Rules {
     const excluded = exclude.length > 0 ? new Patterns(root, exclude.join('\n')) : undefined;
     const dependencies = new Patterns(root, DEPENDENCIES);
-    const outer = outerIgnoreFiles(root).map(({ folder, text }) => new Patterns(folder, text));
+    const outer = outerIgnoreFiles(root, readRules).map(({ folder, text }) => new Patterns(folder, text));
     // Whoever opens an ignored folder as a workspace wants it covered.
     const rootIgnored = outer.some((level) => level.ignores(root, true));
     return new Rules([...(rootIgnored ? [] : outer), dependencies], excluded);
@@ -137,11 +137,14 @@ export class Rules {
 }
 
 /** Nearest first. */
-export function outerIgnoreFiles(root: string): { folder: string; text: string }[] {
+export function outerIgnoreFiles(
+  root: string,
+  readRules = readIgnoreFile,
+): { folder: string; text: string }[] {
   const repository = repositoryOf(root);
   if (repository === undefined) return [];
   const folders = [...ancestorsOf(root)].filter((folder) => isWithin([repository], folder));
-  return folders.map((folder) => ({ folder, text: readIgnoreFile(folder) }));
+  return folders.map((folder) => ({ folder, text: readRules(folder) }));
 }
 
 export function readIgnoreFile(folder: string): string {
@@ -153,7 +156,7 @@ export function pathJudge(roots: string[], exclude: string[], readRules = readIg
   const known = new Map<string, Rules | undefined>();
   const rulesIn = (folder: string): Rules | undefined => {
     if (!known.has(folder)) {
-      const outer = roots.includes(folder) ? Rules.above(folder, exclude) : entering(folder);
+      const outer = roots.includes(folder) ? Rules.above(folder, exclude, readRules) : entering(folder);
       known.set(folder, outer?.inside(folder, readRules(folder), !!tryLstat(path.join(folder, '.git'))));
     }
     return known.get(folder);

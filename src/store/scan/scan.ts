@@ -26,7 +26,12 @@ export async function scan(parts: Parts, options: ScanOptions = {}): Promise<Rec
   const { ending, running = steps.all() } = options;
   const time = Date.now();
   const { roots, limits, scan: previous } = db.meta;
-  const settings = JSON.stringify([roots, limits.maxFileMb, limits.exclude, roots.map(outerIgnoreFiles)]);
+  const settings = JSON.stringify([
+    roots,
+    limits.maxFileMb,
+    limits.exclude,
+    roots.map((root) => outerIgnoreFiles(root)),
+  ]);
   const walk = await walkWorkspace(parts, settings, options);
   const pins = parts.pins.load();
 
