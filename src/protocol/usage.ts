@@ -27,6 +27,5 @@ export const RateLimit = z.object({
   name: z.enum(['requests', 'tokens', 'input-tokens', 'output-tokens']),
   limit: z.number(),
   remaining: z.number(),
-  resetsAt: z.number().optional(),
 });
 export type RateLimit = z.infer<typeof RateLimit>;
