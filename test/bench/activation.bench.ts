@@ -4,6 +4,7 @@
 import assert from 'node:assert/strict';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { openEditor } from '../support/editor/index.ts';
 import { homeVariables } from '../support/home.ts';
 import { awkwardServer, everythingServer, filesystemServer } from '../support/mcp/entries.ts';
@@ -12,10 +13,12 @@ import { say, startStandIn } from '../support/stand-in/index.ts';
 import { edit, write } from '../support/steps.ts';
 import { writeTree } from '../support/tree.ts';
 import { HOOKS, range, SKILLS } from './support/customized.ts';
-import { printTable } from './support/table.ts';
+import { figure, printTable } from './support/table.ts';
 import { median } from './support/timing.ts';
 
-const ROUNDS = Number(process.argv[2] ?? 3);
+const ROUNDS = Number(process.argv[2] ?? 4);
+/** Lets what came before finish, since the editor and the extension share the processor. */
+const SETTLE_MS = 1000;
 const FILES_PER_ROUND = 10;
 const mcpServers = { all: everythingServer(), files: filesystemServer(), odd: awkwardServer() };
 const SET_UPS = {
@@ -56,6 +59,7 @@ async function activation({ page, runCommand }) {
 }
 
 async function opening({ page, panel, showPanel }) {
+  await sleep(SETTLE_MS);
   await showPanel();
   return (await panel.locator('body').evaluate(() => usableAt)) - (await page.evaluate(() => clickedAt));
 }
@@ -83,6 +87,7 @@ async function steps(editor, api, isConfigured) {
       return reply;
     }),
   );
+  await sleep(SETTLE_MS);
   await editor.send('Write and edit.');
   await log.getByText('All done.').waitFor();
   assert.equal((await log.getByText('PreToolUse hook').count()) > 0, isConfigured);
@@ -119,6 +124,8 @@ try {
   });
   try {
     await editor.page.context().addInitScript(installProbe);
+    // The first reload fills the browser's caches, and does not count.
+    await round(editor, api, {});
     for (let count = 0; count < ROUNDS; count++) {
       for (const [index, files] of Object.values(SET_UPS).entries())
         results[index].push(await round(editor, api, files));
@@ -132,9 +139,12 @@ try {
 }
 
 printTable([
-  ['Median (ms)', ...Object.keys(SET_UPS)],
+  ['Median, and range (ms)', ...Object.keys(SET_UPS)],
   ...Object.keys(results[0][0]).map((name) => [
     name,
-    ...results.map((rounds) => median(rounds.flatMap((figures) => figures[name]))),
+    ...results.map((rounds) => {
+      const times = rounds.flatMap((figures) => figures[name]);
+      return `${figure(median(times))} (${figure(Math.min(...times))} to ${figure(Math.max(...times))})`;
+    }),
   ]),
 ]);

@@ -204,13 +204,18 @@ function resolveFile({ workspace: { roots } }: Session, file: string): string {
 
 async function exportTo({ session, args }: Invocation): Promise<string | void> {
   const { workspace } = session;
+  if (!args && !workspace.host.editor) throw new UserError(t('Name the file: /export <file>'));
   const suggested = `${session.title.replaceAll(/[^\p{L}\p{N}]+/gu, '-').slice(0, 40) || 'session'}.mulligan`;
   const file = args
     ? path.resolve(workspace.home.roots[0], args.endsWith('.mulligan') ? args : `${args}.mulligan`)
     : await workspace.host.editor?.pickExportFile(suggested);
   if (file === undefined) return;
   await exportSession(session, file);
-  session.transcript.addAside({ kind: 'notice', level: 'info', text: t('Exported to {0}', file) });
+  session.transcript.addAside({
+    kind: 'notice',
+    level: 'info',
+    text: t('Exported to {0}, without what commands printed.', file),
+  });
 }
 
 async function permissions({ session, args }: Invocation): Promise<string | void> {
