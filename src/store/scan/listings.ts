@@ -1,6 +1,6 @@
 import type { Database } from '../database.ts';
 import type { Helpers } from '../helpers/helpers.ts';
-import { hasChanged, newBoard, STAMP_LENGTH, sweep, type Watched } from './stamps.ts';
+import { changedOn, newBoard, STAMP_LENGTH, sweep, type Watched } from './stamps.ts';
 
 /** Below this many paths, a sweep ends before another thread could be woken. */
 const SHARED_SWEEP_PATHS = 1500;
@@ -25,18 +25,30 @@ export function fileCount(listing: Listing): number {
   return listing.stamps.length / STAMP_LENGTH - 1;
 }
 
+export interface Size {
+  files: number;
+  bytes: number;
+}
+
+export function addTo(size: Size, listing: Listing, sign: 1 | -1): void {
+  size.files += sign * fileCount(listing);
+  size.bytes += sign * listing.bytes;
+}
+
 /**
  * The cache that lets a scan skip what has not changed, shared by all processes through the database. It holds as
  * of the last scan; paths that have later rows are looked at again whatever their stamps say.
  */
 export class Listings {
   readonly byPath = new Map<string, Listing>();
+  readonly size: Size = { files: 0, bytes: 0 };
   readonly #byId = new Map<number, Listing>();
   readonly #db: Database;
   readonly #helpers: Helpers;
   /** Ids that have changed since the helpers were last told. */
   readonly #untold = new Set<number>();
   #generation = -1;
+  #largestId = 0;
   #sharedFrom = SHARED_FIRST_SWEEP_PATHS;
 
   constructor(db: Database, helpers: Helpers) {
@@ -57,41 +69,32 @@ export class Listings {
       for (const listing of this.#byId.values()) if (!kept.has(listing.id)) this.#drop(listing);
     }
     const sql = 'SELECT id, listing, stamps FROM listings WHERE generation > ?';
-    for (const row of this.#db.all<{ id: number; listing: string; stamps: Uint8Array }>(
-      sql,
-      this.#generation,
-    )) {
-      this.#set({
-        ...(JSON.parse(row.listing) as Listing),
-        id: row.id,
-        stamps: new Float64Array(row.stamps.buffer),
-      });
+    for (const [id, text, stamps] of this.#db.tuples<[number, string, Uint8Array]>(sql, this.#generation)) {
+      this.#set(Object.assign(JSON.parse(text) as Listing, { id, stamps: new Float64Array(stamps.buffer) }));
     }
     this.#generation = generation;
   }
 
   #set(listing: Listing): void {
+    const old = this.#byId.get(listing.id);
+    if (old) this.#drop(old);
     this.byPath.set(listing.path, listing);
     this.#byId.set(listing.id, listing);
     this.#untold.add(listing.id);
+    this.#largestId = Math.max(this.#largestId, listing.id);
+    addTo(this.size, listing, 1);
   }
 
-  #drop({ id, path }: Listing): void {
-    this.byPath.delete(path);
-    this.#byId.delete(id);
-    this.#untold.add(id);
+  #drop(listing: Listing): void {
+    this.byPath.delete(listing.path);
+    if (this.#byId.delete(listing.id)) addTo(this.size, listing, -1);
+    this.#untold.add(listing.id);
   }
 
   /** The folders in which any stamp differs. */
   changed(): Listing[] {
-    let largestId = 0;
-    let paths = 0;
-    for (const listing of this.#byId.values()) {
-      largestId = Math.max(largestId, listing.id);
-      paths += fileCount(listing) + 1;
-    }
-    const board = newBoard(largestId);
-    if (paths >= this.#sharedFrom) {
+    const board = newBoard(this.#largestId);
+    if (this.size.files + this.#byId.size >= this.#sharedFrom) {
       const updates = [...this.#untold].map((id) => {
         const listing = this.#byId.get(id);
         return listing ? { id, path: listing.path, files: listing.files, stamps: listing.stamps } : id;
@@ -101,7 +104,7 @@ export class Listings {
     }
     this.#sharedFrom = SHARED_SWEEP_PATHS;
     sweep(board, this.#byId, 0);
-    return [...this.#byId.values()].filter((listing) => hasChanged(board, listing));
+    return changedOn(board, this.#byId);
   }
 
   /** Call within a transaction, and call what it gives once that has been committed. */

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { tryLstat, tryRealPath } from '../disk.ts';
 import { MB } from '../limits.ts';
 import { prefixOf } from '../states.ts';
-import { fileCount, type Listing } from './listings.ts';
+import { fileCount, type Listing, type Size } from './listings.ts';
 import { readIgnoreFile, rootOf } from './rules.ts';
 
 const MAX_FILES = 500_000;
@@ -20,11 +20,6 @@ export interface Overflow {
   time: number;
   /** What the verdict rests on. Finding it out again is slow, so it stands for an hour unless this changes. */
   basis: string;
-}
-
-interface Size {
-  files: number;
-  bytes: number;
 }
 
 /** Excluding something is how the user says that they do mean to cover such a folder. */

@@ -64,10 +64,7 @@ export async function scan(parts: Parts, options: ScanOptions = {}): Promise<Rec
     db.updateMeta({
       scan: { position: journal.tip, time, settings, files: walk.size.files },
       overflow: undefined,
-      nestedRepositories: [...walk.listings()]
-        .filter((listing) => listing.repository && !roots.includes(listing.path))
-        .slice(0, MAX_NESTED_REPOSITORIES)
-        .map((listing) => listing.path),
+      ...(walk.changesRepositories && { nestedRepositories: nestedRepositories(walk, roots) }),
     });
     // The first snapshot is the present tree, which does not count as history.
     if (!previous) db.updateMeta({ pruning: { time, bytes: db.bytes, historyBytes: 0 } });
@@ -89,7 +86,7 @@ async function walkWorkspace(
   listings.load();
   const afresh = settings !== previous?.settings;
   const limit = sizeLimit(roots, limits.exclude);
-  const walk = new Walk(listings.byPath, {
+  const walk = new Walk(listings, {
     roots,
     exclude: limits.exclude,
     storeDirectory: db.directory,
@@ -110,6 +107,13 @@ async function walkWorkspace(
   if (!reason) return walk;
   db.updateMeta({ overflow: overflowOf(reason, walk.listings(), roots, settings) });
   return undefined;
+}
+
+function nestedRepositories(walk: Walk, roots: string[]): string[] {
+  return [...walk.listings()]
+    .filter((listing) => listing.repository && !roots.includes(listing.path))
+    .slice(0, MAX_NESTED_REPOSITORIES)
+    .map((listing) => listing.path);
 }
 
 function folderVerdict(folder: string, walk: Walk | undefined, roots: string[]): Sighting['verdict'] {

@@ -91,7 +91,15 @@ export function sweep(board: Int32Array, folders: ReadonlyMap<number, Watched>, 
 }
 
 /** A folder that another thread has taken but not finished is checked again, so nobody ever waits for a helper. */
-export function hasChanged(board: Int32Array, folder: Watched): boolean {
-  const found = Atomics.load(board, folder.id);
-  return found === FOUND.taken ? !isUnchanged(folder) : found !== FOUND.unchanged;
+export function changedOn<Folder extends Watched>(
+  board: Int32Array,
+  folders: ReadonlyMap<number, Folder>,
+): Folder[] {
+  const changed: Folder[] = [];
+  for (let id = 0; id < board.length; id++) {
+    const found = Atomics.load(board, id);
+    const folder = found === FOUND.unchanged ? undefined : folders.get(id);
+    if (folder && (found === FOUND.changed || !isUnchanged(folder))) changed.push(folder);
+  }
+  return changed;
 }

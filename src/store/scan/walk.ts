@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { isGone, lstat, tryLstat } from '../disk.ts';
 import { prefixOf } from '../states.ts';
-import { fileCount, type Listing } from './listings.ts';
+import { addTo, type Listing, type Listings, type Size } from './listings.ts';
 import { IGNORE_FILE, isNeverCoveredName, readIgnoreFile, Rules, type Verdict } from './rules.ts';
 import { blankSighting, sightingOf, type Sighting } from './sighting.ts';
 import { distrust, namesOf, pathsOf, STAMP_LENGTH, stampMatches, writeStamp } from './stamps.ts';
@@ -18,9 +18,9 @@ export interface WalkSettings {
   /** The settings have changed, so no verdict or stamp holds. */
   afresh: boolean;
   /** Asked after each folder, with the size of the whole workspace as far as it is known. */
-  shouldStop: (size: { files: number; bytes: number }) => boolean;
+  shouldStop: (size: Size) => boolean;
   /** Lets the thread answer other calls during a long walk. */
-  takeBreak: (size: { files: number }) => Promise<void>;
+  takeBreak: (size: Size) => Promise<void>;
 }
 
 interface Visit {
@@ -43,17 +43,17 @@ export class Walk {
   readonly unlisted: string[] = [];
   readonly updated = new Map<string, Listing>();
   readonly dropped = new Map<string, Listing>();
-  readonly size = { files: 0, bytes: 0 };
+  readonly size: Size;
   readonly #known: ReadonlyMap<string, Listing>;
   readonly #settings: WalkSettings;
   readonly #rules = new Map<string, Rules>();
   readonly #started = Date.now();
   readonly #queue: Visit[] = [];
 
-  constructor(known: ReadonlyMap<string, Listing>, settings: WalkSettings) {
-    this.#known = known;
+  constructor(known: Listings, settings: WalkSettings) {
+    this.#known = known.byPath;
+    this.size = { ...known.size };
     this.#settings = settings;
-    for (const listing of known.values()) this.#count(listing, 1);
   }
 
   /** Breadth first, so that every large folder has been sampled even if it is stopped. */
@@ -89,15 +89,16 @@ export class Walk {
     }
   }
 
-  #count(listing: Listing, sign: number): void {
-    this.size.files += sign * fileCount(listing);
-    this.size.bytes += sign * listing.bytes;
+  get changesRepositories(): boolean {
+    const differs = (listing: Listing) =>
+      listing.repository !== (this.#known.get(listing.path)?.repository ?? false);
+    return this.dropped.size > 0 || [...this.updated.values()].some(differs);
   }
 
   #drop(folder: string): void {
     const listing = this.listingOf(folder);
     if (!listing) return;
-    this.#count(listing, -1);
+    addTo(this.size, listing, -1);
     this.dropped.set(folder, listing);
     for (const name of namesOf(listing.folders)) this.#drop(prefixOf(folder) + name);
   }
@@ -141,8 +142,8 @@ export class Walk {
   }
 
   #keep(listing: Listing, old: Listing | undefined): void {
-    if (old) this.#count(old, -1);
-    this.#count(listing, 1);
+    if (old) addTo(this.size, old, -1);
+    addTo(this.size, listing, 1);
     this.updated.set(listing.path, listing);
   }
 
