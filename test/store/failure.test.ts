@@ -9,7 +9,7 @@ import { clearStore, pruneStore, storeStatus, verifyStore } from '../../src/stor
 import { openStore } from '../../src/store/open.ts';
 import { tempFolder, tempWorkspace, walkTree } from '../support/tree.ts';
 import { Agent } from './agent.ts';
-import { project } from './support.ts';
+import { numbered, project } from './support.ts';
 
 const MB = 2 ** 20;
 const isRoot = process.getuid?.() === 0;
@@ -32,6 +32,25 @@ describe('a lost or damaged version', () => {
       ok: false,
       problems: [expect.stringMatching(finding)],
     });
+  });
+
+  it('stops a restore that several threads check, which is exact once that file is left out', async () => {
+    const names = Array.from({ length: 700 }, (_, index) => `d${index % 7}/${index}.txt`);
+    const p = await project(
+      Object.fromEntries(names.map((name, index) => [name, name + numbered(index * 2)])),
+    );
+    const original = p.tree();
+    await p.agent.run(`sed -i '1s/^/edited /' */*.txt`);
+    const edited = p.tree();
+    p.sql(`UPDATE contents SET data = x'00' WHERE hash = '${contentHash(names[0])}'`);
+
+    await expect(p.agent.rewind(p.start)).rejects.toThrow(/0\.txt is damaged/);
+    expect(p.tree()).toEqual(edited);
+
+    await p.agent.apply(await p.agent.plan(p.start), { [names[0]]: 'keep' });
+    expect(p.read(names[0])).toBe(`edited ${names[0]}`);
+    fs.writeFileSync(p.path(names[0]), names[0]);
+    expect(p.tree()).toEqual(original);
   });
 
   it('is mended from the disk before that is overwritten', async () => {
