@@ -20,20 +20,28 @@ export const PLAIN_UTF8: TextFormat = { encoding: 'UTF-8', bom: false };
 export const BOM = '\uFEFF';
 
 const DETECTION = { encodingEra: chardet.EncodingEra.MODERN_WEB, ignoreThreshold: true, maxBytes: 32 * 1024 };
+const SAMPLED_BYTES = 256 * 1024;
 /** A few accented letters fit many code pages about equally, so a rarer one needs some evidence. */
 const COMMON_ENCODING = /1252|^gb|^cp9|jis|big5|euc|utf/i;
 const SOME_EVIDENCE = 0.1;
 
-function detect(bytes: Uint8Array): string {
-  // Detection is slow, so it is shown only the part where plain ASCII ends.
+/** The detector scores all that it is shown, and in source code the ASCII would drown a few native comments. */
+function linesBeyondAscii(bytes: Uint8Array): Buffer {
   const start = Math.max(0, bytes.findIndex((byte) => byte === 0 || byte > 0x7f) - 256);
-  const found = chardet
-    .detectAll(bytes.subarray(start), DETECTION)
-    .find(
-      ({ encoding, confidence }) => confidence >= SOME_EVIDENCE || COMMON_ENCODING.test(encoding ?? ''),
-    )?.encoding;
-  // The detector leaves out the byte order, which writing needs.
-  return found === 'UTF-16' ? (bytes[0] === 0xfe ? 'UTF-16BE' : 'UTF-16LE') : (found ?? PLAIN_UTF8.encoding);
+  const lines = Buffer.from(bytes.subarray(start, start + SAMPLED_BYTES))
+    .toString('latin1')
+    .split('\n');
+  return Buffer.from(lines.filter((line) => /[\0\x80-\xff]/.test(line)).join('\n'), 'latin1');
+}
+
+function detect(bytes: Uint8Array): string {
+  const found =
+    chardet
+      .detectAll(linesBeyondAscii(bytes), DETECTION)
+      .find(({ encoding, confidence }) => confidence >= SOME_EVIDENCE || COMMON_ENCODING.test(encoding ?? ''))
+      ?.encoding ?? PLAIN_UTF8.encoding;
+  // The detector's names for a byte order mark leave out the order, which writing needs.
+  return /^UTF-(16|32)$/.test(found) ? found + (bytes[0] === 0xff ? 'LE' : 'BE') : found;
 }
 
 /** The text that these bytes hold, or nothing if they are binary. `declared` is a charset that came with them. */

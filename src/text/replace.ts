@@ -1,5 +1,6 @@
 // Finds and replaces text without regard to line endings, and keeps the endings that the file has.
 import { diffArrays } from 'diff';
+import { splitLines } from './lines.ts';
 import type { Replacement } from './splice.ts';
 
 export interface Span {
@@ -8,7 +9,6 @@ export interface Span {
 }
 
 const ENDING = /\r\n|\r|\n/;
-const LINE = /[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+/g;
 /** Past this many changed lines a diff is slow, and the span is replaced whole. */
 const MAX_DIFF_LINES = 1000;
 
@@ -71,8 +71,8 @@ export function replaceSpan(text: string, span: Span, wanted: string): Replaceme
   let ending = withinLine ? undefined : endingAt(text, span.start);
   if (ending === undefined) return [narrowed(text, { ...span, text: wanted })];
 
-  const oldLines = text.slice(span.start, span.end).match(LINE) ?? [];
-  const newLines = withLineFeeds(wanted).match(LINE) ?? [];
+  const oldLines = splitLines(text.slice(span.start, span.end));
+  const newLines = splitLines(withLineFeeds(wanted));
   const changes = diffArrays(oldLines.map(withLineFeeds), newLines, { maxEditLength: MAX_DIFF_LINES }) ?? [
     { added: false, removed: true, count: oldLines.length, value: oldLines },
     { added: true, removed: false, count: newLines.length, value: newLines },

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { applyEdits, findNodeAtLocation, modify, parseTree, type JSONPath } from 'jsonc-parser';
 import { z } from 'zod';
+import { splitLines } from '../text/lines.ts';
 import { replaceSpan, withLineFeeds } from '../text/replace.ts';
 import { defineTool } from './define.ts';
 import { prepareChange } from './files/change.ts';
@@ -54,7 +55,7 @@ function indexOfCell({ cells }: Notebook, id: string | undefined): number {
 function sourceLines(source: string | undefined): string[] {
   if (source === undefined)
     throw new ToolError('badParameters', 'new_source is needed to replace or insert a cell.');
-  return withLineFeeds(source.toWellFormed()).match(/[^\n]*\n|[^\n]+/g) ?? [];
+  return splitLines(withLineFeeds(source.toWellFormed()));
 }
 
 function insertCell(text: string, notebook: Notebook, edit: Input) {

@@ -20,7 +20,7 @@ export class ToolError extends Error {
 }
 
 /** What tools remember between calls. It is folded from the branch, so it is rewound with the conversation. */
-export interface ToolState {
+interface ToolState {
   cwd: string;
   todos: Todo[];
   /** For each file that the model has read or written, the hash of what it saw. */

@@ -33,6 +33,34 @@ test.each([
   expect(Buffer.from(encodeText(line, decoded))).toEqual(iconv.encode(line, encoding));
 });
 
+test.each([
+  ['windows-1252', '£5'],
+  ['windows-1252', '“café crème”'],
+  ['windows-1252', 'año de señal'],
+  ['windows-1252', 'naïve façade déjà vu'],
+  ['windows-1251', 'Это функция для проверки данных'],
+  ['windows-1253', 'Αυτή είναι μια δοκιμή'],
+  ['gbk', '这是一个测试文件，用于检查编码'],
+  ['big5', '這是一個測試檔案，用於檢查編碼'],
+  ['shift_jis', '初期化処理'],
+  ['euc-kr', '이것은 테스트 파일입니다'],
+])('one %s comment is not drowned by the code around it: %s', (encoding, comment) => {
+  const code =
+    'export function total(values) {\n  return values.reduce((sum, value) => sum + value);\n}\n'.repeat(50);
+  const text = `${code}// ${comment}\n${code}`;
+  expect(decodeText(iconv.encode(text, encoding)).text).toBe(text);
+});
+
+test.each(['UTF-16LE', 'UTF-16BE', 'UTF-32LE', 'UTF-32BE'])(
+  '%s is read and written back with its mark',
+  (encoding) => {
+    const text = 'first\r\n上下\n一\n\nlast 😀\n';
+    const bytes = iconv.encode(`\uFEFF${text}`, encoding);
+    expect(decodeText(bytes)).toMatchObject({ text, bom: true });
+    expect(Buffer.from(encodeText(text, decodeText(bytes)))).toEqual(bytes);
+  },
+);
+
 test('a character that the encoding lacks is named', () => {
   const encode = () => encodeText('a → b', { encoding: 'windows-1252', bom: false });
   expect(encode).toThrow(UserError);

@@ -16,7 +16,7 @@ describe.each([
 
   test('is read as text, and keeps its other bytes when an ASCII line changes', async () => {
     const w = workbench({ 'a.js': saved('old') });
-    expect(await w.read('a.js')).toBe(`1\t// ${comment}\n2\tconst value = 'old';`);
+    expect(await w.read('a.js')).toContain(`1\t// ${comment}\n2\tconst value = 'old';\n[Not valid UTF-8`);
     await w.edit('a.js', 'old', 'new');
     expect(w.bytes('a.js')).toEqual(saved('new'));
   });

@@ -1,5 +1,6 @@
+import { isUtf8 } from 'node:buffer';
 import stripAnsi from 'strip-ansi';
-import { decodeAs, decodeText, PLAIN_UTF8 } from '../../text/encoding.ts';
+import { decodeText } from '../../text/encoding.ts';
 
 const HEAD_BYTES = 10_000;
 /** Test runners and compilers sum up at the end. */
@@ -15,9 +16,8 @@ function plain(text: string): string {
 
 function readable(bytes: Buffer): string {
   // NULs separate the output of `find -print0` and the like, which is still text.
-  const decoded = decodeText(bytes) ?? decodeText(bytes.map((byte) => byte || 0x0a));
-  const text = plain(decoded?.text ?? decodeAs(bytes, PLAIN_UTF8.encoding));
-  if (decoded?.encoding === PLAIN_UTF8.encoding && !text.includes('\uFFFD')) return text;
+  const text = plain(decodeText(bytes)?.text ?? bytes.toString().replaceAll('\0', '\n'));
+  if (isUtf8(bytes)) return text;
   return `${text}\n[This output is not valid UTF-8 and may look garbled. That is no sign that any file is damaged.]`;
 }
 
