@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import Anthropic, { APIConnectionError, APIError } from '@anthropic-ai/sdk';
 import type { MessageCreateParamsStreaming, MessageParam } from '@anthropic-ai/sdk/resources/messages';
+import type { ModelInfo as ApiModel } from '@anthropic-ai/sdk/resources/models';
 import { t } from '@vscode/l10n';
 import { untilAborted } from '../platform/abort.ts';
 import { addUsage, NO_USAGE, type RateLimit, type Usage } from '../protocol/usage.ts';
@@ -27,7 +28,7 @@ import {
 import { buildRequest, refusedExtra, wellFormedJson, type Extra } from './request.ts';
 import { DEFAULT_RETRY, nextWait, type RetryPolicy } from './retry.ts';
 
-export interface AnthropicOptions {
+interface AnthropicOptions {
   apiKey: string;
   baseUrl?: string;
   retry?: Partial<RetryPolicy>;
@@ -97,8 +98,13 @@ class AnthropicModel implements Model {
   }
 
   readonly list = askPatiently(async () => {
-    const { data } = await this.#client.models.list({ limit: 1000 }, { timeout: MODELS_TIMEOUT_MS });
-    const served = data
+    const listed = new Map<string, ApiModel>();
+    for await (const model of this.#client.models.list({ limit: 1000 }, { timeout: MODELS_TIMEOUT_MS })) {
+      // A compatible server may ignore the cursor, and give the first page again.
+      if (listed.has(model.id)) break;
+      listed.set(model.id, model);
+    }
+    const served = [...listed.values()]
       .filter((model) => model.lifecycle !== 'retired')
       .map((model) => traitsFromApi(model.id, model));
     return (served.length > 0 ? served : KNOWN_MODELS.map(traitsFromId)).map(infoOf);

@@ -1,16 +1,18 @@
-import type { ModelInfo as ApiModel } from '@anthropic-ai/sdk/resources/models';
+import type { ModelCapabilities, ModelInfo as ApiModel } from '@anthropic-ai/sdk/resources/models';
 import { Effort } from '../protocol/interaction.ts';
-import type { ModelInfo } from './model.ts';
+import { DEFAULT_MODEL, SMALL_MODEL, type ModelInfo } from './model.ts';
 
 /** A model, with what a request to it may hold. */
 export interface Traits extends ModelInfo {
   thinking: 'adaptive' | 'budget' | 'none';
   canDisableThinking: boolean;
   maxImages: number;
+  /** Only what the Models API rules out is left out of a request. */
+  lacks?: Record<'image' | 'document' | 'webSearch', boolean>;
 }
 
 /** What the picker offers when the server lists nothing. */
-export const KNOWN_MODELS = ['claude-sonnet-5-6', 'claude-opus-5-6', 'claude-fable-5-2', 'claude-haiku-5-5'];
+export const KNOWN_MODELS = [DEFAULT_MODEL, 'claude-opus-5-6', 'claude-fable-5-2', SMALL_MODEL];
 
 /** Also finds the model in a gateway's id, such as `us.anthropic.claude-haiku-4-5-20251001-v1:0`. */
 export function parseModelId(id: string): { line: string; version: number } | undefined {
@@ -41,13 +43,19 @@ export function traitsFromId(id: string): Traits {
 /** A compatible server may give no more than the id. */
 export function traitsFromApi(id: string, model: Partial<ApiModel>): Traits {
   const known = traitsFromId(id);
-  const effort = model.capabilities?.effort;
-  const types = model.capabilities?.thinking?.types;
+  const { effort, thinking, image_input, pdf_input, server_tools }: Partial<ModelCapabilities> =
+    model.capabilities ?? {};
+  const types = thinking?.types;
   return {
     ...known,
     name: model.display_name || known.name,
     contextWindow: model.max_input_tokens || known.contextWindow,
     maxOutput: model.max_tokens || known.maxOutput,
+    lacks: {
+      image: image_input?.supported === false,
+      document: pdf_input?.supported === false,
+      webSearch: server_tools?.supported === false || server_tools?.web_search?.supported === false,
+    },
     ...(effort && {
       efforts: Effort.options.filter((level) => effort.supported && effort[level]?.supported),
     }),

@@ -51,6 +51,6 @@ export function readRateLimits(headers: Headers): RateLimit[] {
     const limit = Number.parseInt(header('limit'), 10);
     const remaining = Number.parseInt(header('remaining'), 10);
     if (Number.isNaN(limit + remaining)) return [];
-    return [{ name, limit, remaining, resetsAt: Date.parse(header('reset')) || undefined }];
+    return [{ name, limit, remaining }];
   });
 }

@@ -36,7 +36,7 @@ export class Draft {
       case 'message_start':
         this.model = event.message.model;
         this.usage = { ...event.message.usage };
-        return undefined;
+        return { type: 'began' };
       case 'content_block_start':
         return this.open(event.index, event.content_block);
       case 'content_block_delta': {
@@ -62,8 +62,6 @@ export class Draft {
     const piece = { block, json: '' };
     this.pieces.push(piece);
     this.byIndex.set(index, piece);
-    if (block.type === 'tool_use' || block.type === 'server_tool_use')
-      return { type: 'toolCall', name: block.name };
     return block.type === 'text' && block.text ? { type: 'text', text: block.text } : undefined;
   }
 }

@@ -68,7 +68,7 @@ function refusal(status: number, detail: string, { host, model }: Circumstances)
   if (status === 403) {
     return final('rejected', t('{0} denied access: {1} Check what the API key may use.', host, detail));
   }
-  if (status === 404 || status === 405) {
+  if ([404, 405, 501].includes(status)) {
     return final(
       'rejected',
       t('{0} does not serve the model {1}. Pick another model, or check the API address.', host, model),
@@ -115,7 +115,8 @@ export function serverFailure(error: APIError, circumstances: Circumstances): Fa
     );
   }
   const advice = error.headers?.get('x-should-retry');
-  if (status < 500 && ![408, 409, 429].includes(status) && advice !== 'true') {
+  const mayPass = status >= 500 ? status !== 501 : [408, 409, 429].includes(status);
+  if (!mayPass && advice !== 'true') {
     return refusal(status, detail, circumstances);
   }
   const reasons: Record<number, string> = { 429: t('Rate limit reached'), 529: t('The model is overloaded') };

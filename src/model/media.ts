@@ -9,6 +9,7 @@ import type {
 } from '@anthropic-ai/sdk/resources/messages';
 import { imageSize } from 'image-size';
 import { blocksOf, isThinking } from './cache-marks.ts';
+import type { Traits } from './catalog.ts';
 
 type Media = ImageBlockParam | DocumentBlockParam;
 
@@ -93,7 +94,7 @@ function mapMedia(
  * once, and the choice depends only on what came before, so the cached prefix changes as seldom as it can.
  * Thinking from before the change was signed over the old prefix, so it goes too.
  */
-export function fitMedia(messages: MessageParam[], maxImages: number): MessageParam[] {
+export function fitMedia(messages: MessageParam[], { maxImages, lacks }: Traits): MessageParam[] {
   const all: { bytes: number; images: number; pages: number; large: number }[] = [];
   const kept = { from: 0, bytes: 0, images: 0, pages: 0, large: 0 };
   const exceeds = (share: number) =>
@@ -107,6 +108,7 @@ export function fitMedia(messages: MessageParam[], maxImages: number): MessagePa
 
   let changedAt = 0;
   const usable = mapMedia(messages, (block, at) => {
+    if (lacks?.[block.type]) return leftOut(block, 'this model cannot see it');
     const bytes = block.source.type === 'base64' ? block.source.data.length : 0;
     let side = 0;
     let fitted = block;

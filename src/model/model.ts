@@ -35,8 +35,8 @@ export interface ModelRequest {
 
 export type ModelEvent =
   | { type: 'text' | 'thinking'; text: string }
-  /** A tool call has begun to arrive. */
-  | { type: 'toolCall'; name: string }
+  /** The server has begun to answer, so any wait for a retry is over. */
+  | { type: 'began' }
   /** What has streamed so far is void. The next try starts at `at`. */
   | { type: 'retry'; attempt: number; at: number; reason: string }
   | { type: 'fallback'; model: string; reason: string };

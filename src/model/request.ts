@@ -49,11 +49,11 @@ function thinkingFor(
   summaries: boolean,
 ): ThinkingConfigParam | undefined {
   if (small) return traits.canDisableThinking ? { type: 'disabled' } : undefined;
-  if (traits.thinking === 'adaptive')
-    return { type: 'adaptive', ...(summaries && { display: 'summarized' }) };
+  const display = summaries && { display: 'summarized' as const };
+  if (traits.thinking === 'adaptive') return { type: 'adaptive', ...display };
   const budget = Math.min(MAX_THINKING_BUDGET, Math.floor(maxTokens / 2));
   if (traits.thinking === 'none' || budget < MIN_THINKING_BUDGET) return undefined;
-  return { type: 'enabled', budget_tokens: budget };
+  return { type: 'enabled', budget_tokens: budget, ...display };
 }
 
 /** The highest level that the model has, up to the one asked for. */
@@ -73,12 +73,15 @@ export function buildRequest(
   const maxTokens = Math.min(MAX_TOKENS, traits.maxOutput);
   const thinking = thinkingFor(small, traits, maxTokens, !without.has('summaries'));
   const effort = effortFor(small ? 'low' : request.effort, traits);
+  const tools = request.tools.filter(
+    (tool) => !(traits.lacks?.webSearch && tool.type?.startsWith('web_search')),
+  );
 
   const plain = {
     system: request.system
       .filter((text) => text.trim())
       .map((text): TextBlockParam => ({ type: 'text', text })),
-    messages: fitMedia(request.messages, traits.maxImages),
+    messages: fitMedia(request.messages, traits),
   };
   const { system, messages } =
     small || without.has('cache')
@@ -91,7 +94,7 @@ export function buildRequest(
     stream: true,
     ...(thinking && !without.has('thinking') && { thinking }),
     ...(effort && !without.has('effort') && { output_config: { effort } }),
-    ...(request.tools.length > 0 && { tools: request.tools }),
+    ...(tools.length > 0 && { tools }),
     ...(system.length > 0 && { system }),
     messages,
   };

@@ -82,6 +82,7 @@ describe('retries', () => {
     ['a spend limit', httpError(429, { code: 'enforced_spend_limit_reached' }), /spend limits/],
     ['an empty account', httpError(402), /billing/],
     ['a forbidden request', httpError(403), /denied access/],
+    ['a server without the API', httpError(501), /check the API address/],
     ['a bad request', httpError(400, { message: 'Odd' }), /refused the request: Odd\./],
     ['a wait of hours', httpError(429, { headers: { 'retry-after': '7200' } }), /not available/],
     [

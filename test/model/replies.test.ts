@@ -14,7 +14,7 @@ import {
 import { converse, resultsFor, typesOf } from './conversation.ts';
 
 describe('a reply', () => {
-  test('streams thinking summaries, text and the start of each call', async () => {
+  test('streams thinking summaries and text, once it has begun', async () => {
     const { api, send, events } = await converse();
     api.reply([
       think('The file will tell me.'),
@@ -23,11 +23,10 @@ describe('a reply', () => {
     ]);
     const reply = await send('Hello');
 
-    const streamed = (type) =>
-      events.filter((event) => event.type === type).map((event) => event.text ?? event.name);
+    const streamed = (type) => events.filter((event) => event.type === type).map((event) => event.text);
     expect(streamed('thinking').join('')).toBe('The file will tell me.');
     expect(streamed('text').join('')).toBe('Let me read 日本語 🙂 first.');
-    expect(streamed('toolCall')).toEqual(['Read']);
+    expect(events[0]).toEqual({ type: 'began' });
     expect(reply.stopReason).toBe('tool_use');
     expect(reply.content.at(-1)).toEqual({
       type: 'tool_use',

@@ -3,9 +3,10 @@ import { createServer } from 'node:http';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { SMALL_MODEL } from '../../src/model/model.ts';
 import { Effort } from '../../src/protocol/interaction.ts';
+import { WEB_SEARCH } from '../../src/tools/index.ts';
 import { call, httpError, say, withHeaders } from '../support/stand-in/index.ts';
 import { MODELS } from '../support/stand-in/models.ts';
-import { converse, image, resultsFor } from './conversation.ts';
+import { converse, image, resultsFor, TOOLS } from './conversation.ts';
 
 describe.each([true, false])('with the Models API set to %s', (modelsApi) => {
   test('every model accepts every effort, a small job and a switch of model', async () => {
@@ -37,6 +38,31 @@ describe.each([true, false])('with the Models API set to %s', (modelsApi) => {
   });
 });
 
+test('every page of the models is listed', async () => {
+  const otherModels = Array.from({ length: 45 }, (_, index) => `local-${index}`);
+  const { model } = await converse({ otherModels });
+  expect((await model.list()).map(({ id }) => id)).toEqual([...Object.keys(MODELS), ...otherModels]);
+});
+
+test('a model is sent no image, PDF or web search that the Models API rules out', async () => {
+  const no = { supported: false };
+  const capabilities = { image_input: no, pdf_input: no, server_tools: { supported: true, web_search: no } };
+  const { api, send } = await converse({ capabilities });
+  const pdf = {
+    type: 'document',
+    source: { type: 'base64', media_type: 'application/pdf', data: 'JVBERg==' },
+  };
+  await send([image(), pdf], { tools: [...TOOLS, WEB_SEARCH] });
+  expect(api.requests[0].tools).toEqual(TOOLS);
+  expect(api.requests[0].text).toMatch(/image is left out: this model cannot.*\n.*document is left out/);
+});
+
+test('a model with a thinking budget is asked for summaries too', async () => {
+  const { api, send } = await converse();
+  await send('Go', { model: 'claude-haiku-4-5' });
+  expect(api.requests[0].thinking).toMatchObject({ type: 'enabled', display: 'summarized' });
+});
+
 test('a Models API that never answers holds nothing up for long', async () => {
   const { send } = await converse({ modelsApi: 'silent' });
   expect((await send('Go')).stopReason).toBe('end_turn');
@@ -63,7 +89,7 @@ test.each(['ttl', 'cache_control', 'output_config', 'display', 'thinking'])(
     await send('One', { effort: 'high' });
     await send('Two', { effort: 'high' });
     expect(api.requests.map(has)).toEqual([true, false, false]);
-    expect(events.every((event) => event.type === 'text')).toBe(true);
+    expect(new Set(events.map((event) => event.type))).toEqual(new Set(['began', 'text']));
   },
 );
 
@@ -151,11 +177,8 @@ test('rate limits are read from the headers', async () => {
   const headers = {
     'anthropic-ratelimit-input-tokens-limit': '1000',
     'anthropic-ratelimit-input-tokens-remaining': '0',
-    'anthropic-ratelimit-input-tokens-reset': '2027-01-01T00:00:00Z',
     'anthropic-ratelimit-requests-limit': 'soon',
   };
   api.reply([say('Hi'), withHeaders(headers)]);
-  expect((await send('Go')).rateLimits).toEqual([
-    { name: 'input-tokens', limit: 1000, remaining: 0, resetsAt: Date.UTC(2027, 0) },
-  ]);
+  expect((await send('Go')).rateLimits).toEqual([{ name: 'input-tokens', limit: 1000, remaining: 0 }]);
 });

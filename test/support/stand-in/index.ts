@@ -26,6 +26,7 @@ import { Refusal, validate } from './validate.ts';
 export * from './steps.ts';
 
 const MAX_BODY_BYTES = 128 * 1024 * 1024;
+const MODELS_PER_PAGE = 20;
 
 /** The request's body, and what the stand-in made of it. */
 export interface Recorded extends Body {
@@ -51,9 +52,9 @@ export interface StandInOptions {
   /** Ids to serve besides Claude's, as a compatible server would: no thinking and no effort. */
   otherModels?: string[];
   smallModel?: string;
+  /** Added to what the Models API says of every model. */
+  capabilities?: object;
 }
-
-export type StandIn = Awaited<ReturnType<typeof startStandIn>>;
 
 export async function startStandIn(options: StandInOptions = {}) {
   const {
@@ -99,23 +100,28 @@ export async function startStandIn(options: StandInOptions = {}) {
     await sendReply(response, composeReply(request, prompt, model, parts), parts, body.stream === true);
   }
 
-  function answerModels(id: string, response: ServerResponse) {
+  function answerModels(id: string, after: string | null, response: ServerResponse) {
     if (modelsApi === 'silent') return;
     if (!modelsApi || (id && !modelFor(id, options))) return sendError(response, { status: 404 });
     if (id) return sendJson(response, describeModel(id, options));
-    const data = [...Object.keys(MODELS), ...(options.otherModels ?? [])].map((each) =>
-      describeModel(each, options),
-    );
-    sendJson(response, { data, has_more: false, first_id: data[0].id, last_id: data.at(-1).id });
+    const all = [...Object.keys(MODELS), ...(options.otherModels ?? [])];
+    const page = all.slice(all.indexOf(after) + 1).slice(0, MODELS_PER_PAGE);
+    sendJson(response, {
+      data: page.map((each) => describeModel(each, options)),
+      has_more: page.at(-1) !== all.at(-1),
+      first_id: page[0],
+      last_id: page.at(-1),
+    });
   }
 
   async function route(incoming: IncomingMessage, response: ServerResponse) {
-    const { pathname } = new URL(incoming.url ?? '/', 'http://localhost');
+    const { pathname, searchParams } = new URL(incoming.url ?? '/', 'http://localhost');
     if (incoming.headers.authorization !== `Bearer ${apiKey}`) throw new Refusal('invalid API key', 401);
     if (!incoming.headers['anthropic-version']) throw new Refusal('anthropic-version: header is required');
     if (incoming.method === 'POST' && pathname === '/v1/messages') return answerMessages(incoming, response);
     const models = /^\/v1\/models\/?(.*)$/.exec(pathname);
-    if (incoming.method === 'GET' && models) return answerModels(decodeURIComponent(models[1]), response);
+    if (incoming.method === 'GET' && models)
+      return answerModels(decodeURIComponent(models[1]), searchParams.get('after_id'), response);
     throw new Refusal(`Not found: ${pathname}`, 404);
   }
 

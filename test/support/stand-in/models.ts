@@ -34,6 +34,7 @@ export const MODELS: Record<string, Served> = {
 interface Options {
   contextWindow?: number;
   otherModels?: string[];
+  capabilities?: object;
 }
 
 export function modelFor(id: string, { contextWindow, otherModels }: Options): Served | undefined {
@@ -56,6 +57,7 @@ export function describeModel(id: string, options: Options) {
     max_input_tokens: model.contextWindow,
     max_tokens: model.maxOutput,
     capabilities: {
+      ...options.capabilities,
       effort: { supported: model.efforts.length > 0, ...support(EFFORTS, model.efforts) },
       thinking: {
         supported: model.thinking.length > 0,

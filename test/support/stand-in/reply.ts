@@ -1,6 +1,5 @@
 import { randomBytes } from 'node:crypto';
 import type { ServerResponse } from 'node:http';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Served } from './models.ts';
 import { Binding, isThinking, toItem, tokensOf, type Block, type Body, type Item } from './prompt.ts';
 import type { At, HttpError, Part } from './steps.ts';
@@ -165,12 +164,10 @@ export async function sendReply(response: ServerResponse, reply: Reply, parts: P
   const fault = parts.find((part) => part.fault)?.fault;
   const faultAt = fault && indexOf(events, fault.at);
   const pauses = parts.flatMap(({ pause }) => (pause ? [{ ...pause, at: indexOf(events, pause.at) }] : []));
-  const delay = parts.find((part) => part.delay)?.delay;
   const frame = (event: Block) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`;
 
   response.writeHead(200, { 'content-type': 'text/event-stream', ...headers }).flushHeaders();
   for (const [index, event] of events.entries()) {
-    if (delay) await sleep(delay);
     for (const pause of pauses) if (pause.at === index) await pause.wait();
     if (response.destroyed) return;
     if (index === faultAt) {

@@ -21,7 +21,6 @@ export interface Part {
   fault?: { at: At; kind: 'error' | 'drop' | 'close'; type?: string };
   pause?: { at: At; wait: () => Promise<void> };
   headers?: Record<string, string>;
-  delay?: number;
   thinking?: false;
 }
 
@@ -84,9 +83,6 @@ export const dropSocket = (at: At = 'message_delta'): Part => ({ fault: { at, ki
 export const closeEarly = (at: At = 'message_delta'): Part => ({ fault: { at, kind: 'close' } });
 
 export const withHeaders = (headers: Record<string, string>): Part => ({ headers });
-
-/** Waits this long before each event. */
-export const slowly = (milliseconds: number): Part => ({ delay: milliseconds });
 
 /** `const gate = pauseAt('message_delta'); api.reply([say('Hi'), gate]); await gate.reached; gate.release();` */
 export function pauseAt(at: At = 'message_delta') {
