@@ -1,4 +1,5 @@
 // Runs the calls of one reply. Whatever happens, each gets exactly one result, in order.
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { ToolUseBlockParam } from '@anthropic-ai/sdk/resources/messages';
 import { z } from 'zod';
 import { untilAborted } from '../platform/abort.ts';
@@ -8,7 +9,7 @@ import { AGENT_TOOL } from '../tools/agent.ts';
 import { type Tool, ToolError, type ToolOutput } from '../tools/tool.ts';
 
 const MAX_PARALLEL = 8;
-const MAX_TRANSIENT_RETRIES = 2;
+const RETRY_WAITS_MS = [250, 750];
 
 /** The call may not run. The message is for the model. */
 export class DeniedError extends Error {}
@@ -132,8 +133,9 @@ async function outcomeOf(checked: Checked, scope: CallScope, signal: AbortSignal
       if (signal.aborted) return failure('stopped', 'The user stopped this call before it returned.');
       if (error instanceof DeniedError) return failure('denied', error.message);
       const errorKind = error instanceof ToolError ? error.kind : undefined;
-      if (errorKind === 'transient' && checked.readOnly && retries < MAX_TRANSIENT_RETRIES) continue;
-      return { ...failure('failed', messageOf(error)), errorKind };
+      const wait = errorKind === 'transient' && checked.readOnly ? RETRY_WAITS_MS[retries] : undefined;
+      const triesAgain = wait !== undefined && (await sleep(wait, true, { signal }).catch(() => false));
+      if (!triesAgain) return { ...failure('failed', messageOf(error)), errorKind };
     }
   }
 }

@@ -1,7 +1,7 @@
 // The kinds of subagent, and the limits that keep one from being wider than its parent.
 import type { AgentDefinition } from '../customize/agents.ts';
 import { prefixOf } from '../customize/mcp/names.ts';
-import { DEFAULT_MODEL, SMALL_MODEL } from '../model/model.ts';
+import { KNOWN_MODELS, parseModelId } from '../model/catalog.ts';
 import type { PermissionMode } from '../protocol/interaction.ts';
 import { AGENT_TOOL, GENERAL_AGENT } from '../tools/agent.ts';
 
@@ -85,13 +85,8 @@ export function narrowerMode(parent: PermissionMode, wanted = parent): Permissio
   return NARROWEST_FIRST.find((mode) => mode === parent || mode === wanted) ?? parent;
 }
 
-const ALIASES = new Map([
-  ['sonnet', DEFAULT_MODEL],
-  ['haiku', SMALL_MODEL],
-  ['opus', 'claude-opus-5-6'],
-  ['fable', 'claude-fable-5-2'],
-]);
-
+/** A line's name, such as `opus`, stands for its newest model. */
 export function modelNamed(name: string | undefined): string | undefined {
-  return name === undefined || name === 'inherit' ? undefined : (ALIASES.get(name) ?? name);
+  if (name === undefined || name === 'inherit') return undefined;
+  return KNOWN_MODELS.find((id) => parseModelId(id)?.line === name) ?? name;
 }

@@ -6,26 +6,24 @@ const MAX_OUTPUT_CHARS = 100_000;
 
 /** The last calls of the present branch. It holds nothing that the log does not, and is rebuilt from it. */
 export class ReplayBuffer {
-  #slots: Attempt[] = [];
-  #added = 0;
+  #attempts: Attempt[] = [];
 
   add(attempt: Attempt): void {
     const fits = attempt.output.length <= MAX_OUTPUT_CHARS;
-    this.#slots[this.#added++ % REPLAY_CAPACITY] = fits
-      ? attempt
-      : { ...attempt, output: clipMiddle(attempt.output, MAX_OUTPUT_CHARS) };
+    this.#attempts.push(
+      fits ? attempt : { ...attempt, output: clipMiddle(attempt.output, MAX_OUTPUT_CHARS) },
+    );
+    if (this.#attempts.length > REPLAY_CAPACITY) this.#attempts.shift();
   }
 
   /** On resume and after a rewind. */
   rebuild(branch: readonly Attempt[]): void {
-    this.#slots = [];
-    this.#added = 0;
+    this.#attempts = [];
     for (const attempt of branch.slice(-REPLAY_CAPACITY)) this.add(attempt);
   }
 
   /** Oldest first. */
   attempts(): Attempt[] {
-    const oldest = this.#added % REPLAY_CAPACITY;
-    return [...this.#slots.slice(oldest), ...this.#slots.slice(0, oldest)];
+    return [...this.#attempts];
   }
 }

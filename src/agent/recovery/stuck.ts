@@ -5,12 +5,12 @@ import type { Point } from '../../protocol/timeline.ts';
 import { actionOf, type Attempt } from './attempt.ts';
 import { stepsOf } from './command-line.ts';
 import { evidenceOf, failedAlike, isFailure, isRegression } from './failure.ts';
+import { REPLAY_CAPACITY } from './replay-buffer.ts';
 import { callSignature } from './signature.ts';
 import { runsLike, testRunOf, trendBetween } from './test-runs.ts';
 
 const WARN_AT = 3;
 const STOP_AT = 5;
-const RECENT = 128;
 const MAX_TRIED = 8;
 
 export interface Stuck {
@@ -132,7 +132,7 @@ function whatWasTried(attempts: readonly Attempt[]): string[] {
 
 /** Whether the last attempt shows the turn to be stuck. `turn` holds the attempts since the user last spoke. */
 export function detectStuck(turn: readonly Attempt[]): Stuck | undefined {
-  const attempts = turn.slice(-RECENT);
+  const attempts = turn.slice(-REPLAY_CAPACITY);
   const last = attempts.at(-1);
   if (!last) return undefined;
   // A command that rewrites many files, or a test run's own output, is not an idea tried again.
