@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
@@ -69,4 +70,26 @@ test('a fork of an imported session still restores its files when that session i
   await w.deleteSession({ id });
   await w.goTo(3, 'code');
   expect([p.read('a.txt'), p.read('b.txt')]).toEqual(['a\n', 'b\n']);
+});
+
+test('a worktree goes with the last session that works in it', async () => {
+  const p = await project({ 'a.txt': 'a\n' });
+  const git = (...args) =>
+    execFileSync('git', ['-c', 'user.name=T', '-c', 'user.email=t@example.com', ...args], { cwd: p.root });
+  const checkouts = () => git('worktree', 'list').toString().trim().split('\n').length;
+  for (const args of [
+    ['init', '--quiet'],
+    ['add', '.'],
+    ['commit', '-m', 'Start'],
+  ])
+    git(...args);
+  const w = await openWindow(p);
+  await w.turn('/worktree');
+  await w.takeCheckpoint({});
+  const { sessionId: id } = w.panel.status;
+  await w.forkSession({ number: 1 });
+  await w.deleteSession({ id });
+  expect(checkouts()).toBe(2);
+  await w.deleteSession({ id: w.panel.status.sessionId });
+  expect([checkouts(), w.logged]).toEqual([1, []]);
 });
