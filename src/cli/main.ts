@@ -15,7 +15,8 @@ for (const stream of [process.stdout, process.stderr]) {
   });
 }
 
-if (process.getBuiltinModule?.('node:sqlite')) {
+// The first versions of node:sqlite lack what the store uses.
+if ('setReturnArrays' in Object(process.getBuiltinModule?.('node:sqlite')?.StatementSync.prototype)) {
   // Compiling the bundle is a good part of a short command. The cache holds code, so it goes where only the user writes.
   module.enableCompileCache(path.join(envPaths('mulligan', { suffix: '' }).cache, 'compiled'));
   process.exitCode = await (await import('./program.ts')).main(process.argv);

@@ -56,7 +56,7 @@ test('it says when there is nothing to find, and when the command does not exist
   const { p, w, bisect, before } = await sixSteps();
   await bisect('true');
   await bisect('false');
-  expect(said(w)).toMatch(/passes at the latest[^]*already fails at checkpoint 1/);
+  expect(said(w)).toMatch(/passes at the latest.*changed since: notes\.md[^]*already fails at checkpoint 1/);
   await expect(bisect('no-such-program')).rejects.toThrow('was not found');
   w.editor.unsaved.set(p.path('mine.txt'), 'typing');
   await expect(bisect(CHECK)).rejects.toThrow('Save your open files');

@@ -215,7 +215,8 @@ describe('export and import', () => {
   const SECRETS = {
     ...FILES,
     '.gitignore': '.env*\nprivate/\n',
-    '.env': '\uFEFFPASSWORD=swordfish\r\nURL=postgres://me:pw4SECRET9@db/app\r\nMODE=development\r\n',
+    '.env':
+      '\uFEFFPASSWORD=swordfish\r\nURL=postgres://me:pw4SECRET9@db/app\r\nMODE=development\r\nAUTH=true\r\n',
     '.env.wide': Buffer.from('\uFEFFTOKEN="two SECRET words"\n', 'utf16le'),
     'private/key': 'a SECRET in an ignored folder\n',
     'show.sh': 'cat private/*',
@@ -264,7 +265,7 @@ describe('export and import', () => {
         'is it swordfish?',
         [think('It is pw4SECRET9.'), bash('cat .env private/key a.txt')],
         [
-          say('In development, "two SECRET words" and a SECRET in an ignored folder.'),
+          say('It is true. In development, "two SECRET words" and a SECRET in an ignored folder.'),
           bash('rm .env # swordfish'),
         ],
         call('TodoWrite', {
@@ -281,7 +282,9 @@ describe('export and import', () => {
       const there = await clone(p);
       await there.w.app.importSession(file);
       await there.w.turn('go on');
-      expect(p.api.requests.at(-1).text).toContain('In development, "[left out]" and [left out].');
+      expect(p.api.requests.at(-1).text).toContain(
+        'It is true. In development, "[left out]" and [left out].',
+      );
       expect(p.api.requests.at(-1).text.includes('8\n9')).toBe(withOutput);
     },
   );

@@ -5,7 +5,7 @@ import { UserError } from '../../platform/errors.ts';
 import { displayPath } from '../../platform/paths.ts';
 import type { Checkpoint } from '../../session/conversation.ts';
 import type { RecordOf } from '../../session/records.ts';
-import type { Author, FileChoice, PlannedFile, RestoreRequest, StepRef } from '../../store/api.ts';
+import type { Author, FileChoice, PlannedFile, Position, RestoreRequest, StepRef } from '../../store/api.ts';
 import { createToolbox } from '../../tools/index.ts';
 import { PATHS_NAMED } from '../session/checkpointer.ts';
 import type { Session } from '../session/session.ts';
@@ -104,7 +104,7 @@ async function bisect(
   };
   let text: string;
   try {
-    text = await search(session, command, points, exitCodeAt);
+    text = await search(session, command, points, from, exitCodeAt);
   } catch (error) {
     if (!signal.aborted) throw error;
     text = t('Bisect was cancelled. Your files are as they were.');
@@ -119,6 +119,7 @@ async function search(
   session: Session,
   command: string,
   points: Checkpoint[],
+  start: Position,
   exitCodeAt: (point: Checkpoint) => Promise<number | undefined>,
 ): Promise<string> {
   const mark = ({ number }: Checkpoint, verdict: Checkpoint['bisect']) =>
@@ -131,8 +132,7 @@ async function search(
     mark(point, passed ? 'good' : 'bad');
     return passed;
   };
-  if (judge(last, latest))
-    return t('"{0}" passes at the latest checkpoint, so there is nothing to find.', command);
+  if (judge(last, latest)) return nothingFound(session, command, last, start);
   if (!judge(first, await exitCodeAt(first))) {
     if (latest === COMMAND_NOT_FOUND) throw new UserError(t('The command "{0}" was not found.', command));
     return t('"{0}" already fails at checkpoint {1}, the first one.', command, first.number);
@@ -149,6 +149,24 @@ async function search(
   return culprit.entry.type === 'result' && culprit.files?.changes
     ? t('"{0}" first fails at checkpoint {1}: {2}', command, culprit.number, describe(culprit))
     : t('"{0}" first fails at checkpoint {1}, after changes that no step made.', command, culprit.number);
+}
+
+async function nothingFound(
+  session: Session,
+  command: string,
+  last: Checkpoint,
+  start: Position,
+): Promise<string> {
+  const since = await session.workspace.withStore((store) =>
+    store.changesAcross(wholeTargetAt(session, last), { position: start }),
+  );
+  if (since.length === 0)
+    return t('"{0}" passes at the latest checkpoint, so there is nothing to find.', command);
+  return t(
+    '"{0}" passes at the latest checkpoint. If it fails now, look at what has changed since: {1}',
+    command,
+    namesOf(session, since),
+  );
 }
 
 /** Puts the workspace at `point`, except for `kept` and for files that only others have changed, and only since the bisect began. */
@@ -211,7 +229,7 @@ async function goBack(session: Session, begun: Begun): Promise<PlannedFile[]> {
   return files.filter(({ status }) => status === 'unknown');
 }
 
-function namesOf({ workspace }: Session, files: PlannedFile[]): string {
+function namesOf({ workspace }: Session, files: { path: string }[]): string {
   const names = files.slice(0, PATHS_NAMED).map(({ path }) => displayPath(workspace.roots, path));
   return [...names, ...(files.length > names.length ? ['…'] : [])].join(', ');
 }

@@ -8,11 +8,13 @@ const WORD = /[\p{L}\p{N}]+/gu;
 const FROM_FIRST_TO_LAST_WORD = /[\p{L}\p{N}](?:.*[\p{L}\p{N}])?/u;
 const SETTING = /^\s*(?:export\s+)?["']?([\w.-]+)["']?\s*[=:]\s*(?:"([^"]*)"|'([^']*)'|(\S+))/;
 const SECRET_NAME = /key|secret|token|pass|pwd|credential|auth|salt/i;
+/** A switch, or an assignment in code. */
+const NO_SECRET = /^(true|false|null|none)$|[;,(]$/i;
 
 function quotablesOf(line: string): string[] {
   const [, name = '', ...forms] = SETTING.exec(line) ?? [];
   const value = forms.find(Boolean) ?? '';
-  const isSecret = SECRET_NAME.test(name);
+  const isSecret = SECRET_NAME.test(name) && !NO_SECRET.test(value);
   const keys = (line.match(/[\w+-]+/g) ?? []).filter((token) => /\d/.test(token) && /[a-z]/i.test(token));
   const long = [line.trim(), /^[a-z]*$/.test(value) ? '' : value, ...keys].filter(
     ({ length }) => length >= MIN_LENGTH,
