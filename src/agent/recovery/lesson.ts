@@ -4,10 +4,10 @@ import { clipEnd } from '../../text/clip.ts';
 import { actionOf, type Attempt } from './attempt.ts';
 import { failureForUser } from './failure-text.ts';
 import { failureOf } from './failure.ts';
+import { REPLAY_CAPACITY } from './replay-buffer.ts';
 
 const MAX_ITEMS = 10;
 const MAX_LINE_CHARS = 500;
-const COMPARED_WITH = 128;
 const CONSTRAINT = /\b(?:must|never|always|only|without|avoid|keep|leave|do not|don['’]t)\b/i;
 
 export interface LessonSource {
@@ -41,7 +41,7 @@ function routesOf(attempts: readonly Attempt[]): { routes: string[]; refused: st
   const refused = [];
   let changes: string[] = [];
   for (const [index, attempt] of attempts.entries()) {
-    const failure = failureOf(attempts.slice(Math.max(0, index - COMPARED_WITH), index + 1));
+    const failure = failureOf(attempts.slice(Math.max(0, index - REPLAY_CAPACITY), index + 1));
     if (!failure) {
       if (attempt.writes.length > 0) changes.push(describeChange(attempt));
     } else if (failure.type === 'permissionDenied') {
@@ -53,7 +53,7 @@ function routesOf(attempts: readonly Attempt[]): { routes: string[]; refused: st
     }
   }
   // A mistyped call teaches nothing, unless it is all that went wrong.
-  const last = routes.length === 0 ? failureOf(attempts.slice(-COMPARED_WITH)) : undefined;
+  const last = routes.length === 0 ? failureOf(attempts.slice(-REPLAY_CAPACITY)) : undefined;
   if (last && last.type !== 'permissionDenied')
     routes.push(`${last.action}. ${failureForUser(last)}: ${last.evidence}`);
   return { routes, refused };
