@@ -79,3 +79,16 @@ test('several run at once, each with its state, and a rewind takes back only its
   await w.goTo(1);
   expect(['first.txt', 'second.txt', 'third.txt'].map(p.exists)).toEqual([false, true, true]);
 });
+
+test('the session that was chosen last is on show, though an earlier choice loads more slowly', async () => {
+  const p = await project();
+  const w = await openWindow(p);
+  await w.turn('closed');
+  const closed = w.panel.status.sessionId;
+  await w.newSession();
+  await w.turn('open');
+  const open = w.panel.status.sessionId;
+  await Promise.all([w.openSession({ id: closed }), w.openSession({ id: open })]);
+  await w.turn('next');
+  expect(w.panel.status.sessionId).toBe(open);
+});

@@ -37,6 +37,8 @@ export class Sessions {
   /** Text that a session out of sight has handed back to the composer. */
   readonly #heldDrafts = new Map<string, Update[]>();
   #watcher?: FSWatcher;
+  /** Counts the choices of what to show, so that a session that is slow to load does not replace a later one. */
+  #choices = 0;
 
   constructor(workspace: Workspace, listener: ShownListener) {
     this.workspace = workspace;
@@ -134,8 +136,10 @@ export class Sessions {
   }
 
   async open(id: string): Promise<void> {
+    const choice = ++this.#choices;
     const log = this.#open.get(id)?.log ?? (await this.#read(id));
-    this.#show(this.#open.get(id) ?? (await this.#load(log)));
+    const session = this.#open.get(id) ?? (await this.#load(log));
+    if (choice === this.#choices) this.#show(session);
   }
 
   async fork(point: Point): Promise<void> {
@@ -220,6 +224,7 @@ export class Sessions {
   }
 
   #show(session: Session): void {
+    this.#choices++;
     this.#main = session;
     this.#agent = undefined;
     session.log.catchUp();
