@@ -5,6 +5,7 @@ import { z } from 'zod';
 import type { Hook } from '../customize/hooks/config.ts';
 import { McpServers } from '../customize/mcp/servers.ts';
 import { Preferences } from '../customize/preferences.ts';
+import { SettingsGate } from '../customize/settings-gate.ts';
 import { loadSettings, type Settings } from '../customize/settings.ts';
 import { NO_TRACES, startTraces } from '../customize/traces/traces.ts';
 import type { Model } from '../model/model.ts';
@@ -40,6 +41,7 @@ export class Workspace {
   readonly store = new WorkspaceStore(this);
   onChange?: () => void;
   readonly mcp: McpServers;
+  readonly settingsGate: SettingsGate;
   #traces = NO_TRACES;
   /** Hooks that other extensions have added. */
   readonly callbackHooks: ReadonlySet<Hook>;
@@ -64,6 +66,7 @@ export class Workspace {
     this.roots = roots;
     this.location = location;
     this.callbackHooks = callbackHooks;
+    this.settingsGate = worktree?.home.settingsGate ?? new SettingsGate();
     const { secrets, openBrowser } = host;
     this.mcp =
       worktree?.home.mcp ??
@@ -148,14 +151,22 @@ export class Workspace {
 
   async reloadSettings(): Promise<void> {
     if (this.worktree) return this.home.reloadSettings();
-    const { host, roots } = this;
+    const { host, roots, settingsGate: gate } = this;
     const previous = this.#configuration as Configuration | undefined;
+    gate.isGuarded =
+      previous &&
+      [...previous.settings.hooks.hooks, ...this.callbackHooks].some(({ event }) => event === 'ConfigChange');
     this.#configuration = await startupStep(t('the settings'), async () => {
       const parsed = Preferences.safeParse(host.preferences?.() ?? {});
       if (!parsed.success) throw new UserError(z.prettifyError(parsed.error));
       const trust = host.trust();
       const [settings, storedKey] = await Promise.all([
-        loadSettings({ root: roots[0], trusted: trust !== 'untrusted', approveAll: trust === 'approved' }),
+        loadSettings({
+          root: roots[0],
+          trusted: trust !== 'untrusted',
+          approveAll: trust === 'approved',
+          gate,
+        }),
         host.apiKey?.(),
       ]);
       return {

@@ -10,6 +10,7 @@ import {
 } from 'jsonc-parser';
 import { z } from 'zod';
 import { readText, reporting } from './files.ts';
+import type { SettingsGate } from './settings-gate.ts';
 import { withOptionVariables } from './variables.ts';
 
 /** Who wrote a file. `project` and `local` come with the repository. */
@@ -83,6 +84,11 @@ export abstract class ConfigFile {
   }
 }
 
+interface ReadOptions {
+  maxMegabytes?: number;
+  gate?: SettingsGate;
+}
+
 export class JsonFile extends ConfigFile {
   /** Something in it could not be understood. It holds what could be made out. */
   broken = false;
@@ -90,9 +96,15 @@ export class JsonFile extends ConfigFile {
   private tree: Node | undefined;
 
   /** Gives nothing if there is no such file. */
-  static read(path: string, scope: Scope, problems: string[], maxMegabytes?: number): JsonFile | undefined {
+  static read(
+    path: string,
+    scope: Scope,
+    problems: string[],
+    { maxMegabytes, gate }: ReadOptions = {},
+  ): JsonFile | undefined {
     const known = problems.length;
-    const text = reporting(path, problems, () => readText(path, maxMegabytes));
+    const onDisk = reporting(path, problems, () => readText(path, maxMegabytes));
+    const text = gate ? gate.textOf(path, scope, onDisk) : onDisk;
     if (text === undefined && problems.length === known) return undefined;
     const file = new JsonFile(path, scope, problems);
     if (text?.trim()) file.load(scope === 'plugin' ? withOptionVariables(text) : text);

@@ -106,7 +106,9 @@ export class ServerConfigs {
       userDirectory === path.join(home, '.claude') ? home : userDirectory,
       '.claude.json',
     );
-    const personal = JsonFile.read(personalFile, 'user', sources.problems, MAX_PERSONAL_MEGABYTES);
+    const personal = JsonFile.read(personalFile, 'user', sources.problems, {
+      maxMegabytes: MAX_PERSONAL_MEGABYTES,
+    });
     const project = JsonFile.read(path.join(root, '.mcp.json'), 'project', sources.problems);
     const disabled = sources.list(['disabledMcpjsonServers'], z.string()) ?? [];
     const local = from(personal, ['projects', root.split(path.sep).join('/'), 'mcpServers']);

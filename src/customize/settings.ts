@@ -2,7 +2,6 @@ import os from 'node:os';
 import path from 'node:path';
 import { t } from '@vscode/l10n';
 import { z } from 'zod';
-import { contentHash } from '../platform/hash.ts';
 import type { PermissionMode } from '../protocol/interaction.ts';
 import { dataFolder } from '../store/registry.ts';
 import { loadAgents, type AgentDefinition } from './agents.ts';
@@ -14,6 +13,7 @@ import { isBypassDisabled, modeAt } from './modes.ts';
 import { loadPlugins } from './plugins.ts';
 import { loadRules, type Rules } from './rules.ts';
 import { ServerConfigs, type McpServerConfig } from './server-configs.ts';
+import type { SettingsGate } from './settings-gate.ts';
 import { loadSkills, type Skill } from './skills.ts';
 import { isFromRepository, Sources, type Places } from './sources.ts';
 
@@ -24,6 +24,7 @@ export interface SettingsOptions {
   trusted: boolean;
   /** Trusts the folder and approves all that it asks for, without remembering. */
   approveAll?: boolean;
+  gate?: SettingsGate;
   home?: string;
   managedDirectory?: string;
   dataDirectory?: string;
@@ -47,8 +48,6 @@ export interface Settings extends Places {
   /** For child processes. */
   env: Record<string, string>;
   instructionExcludes: string[];
-  /** Changes when a settings file does. By path. */
-  fingerprints: Map<string, { source: string; hash: string }>;
   hooks: HookSettings;
   skills: Skill[];
   agents: AgentDefinition[];
@@ -88,6 +87,7 @@ export async function loadSettings(options: SettingsOptions): Promise<Settings> 
     trusted,
     new Approvals((id) => approveAll || (trusted && remembered().has(id))),
     problems,
+    options.gate,
   );
 
   const rules = loadRules(sources);
@@ -116,15 +116,6 @@ export async function loadSettings(options: SettingsOptions): Promise<Settings> 
     defaultMode: defaultMode(sources),
     env: environment(sources),
     instructionExcludes: sources.list(['claudeMdExcludes'], z.string()) ?? [],
-    fingerprints: new Map(
-      sources.sound.map((file) => [
-        file.path,
-        {
-          source: `${file.scope === 'managed' ? 'policy' : file.scope}_settings`,
-          hash: contentHash(JSON.stringify(file.raw([]) ?? {})),
-        },
-      ]),
-    ),
     brokenFiles: sources.files.filter((file) => file.broken).map((file) => file.path),
     awaitingApproval: sources.approvals.awaiting(),
     problems: [...new Set(problems)],

@@ -5,6 +5,7 @@ import type { z } from 'zod';
 import type { Approvals } from './approvals.ts';
 import { JsonFile, type Scope } from './config-file.ts';
 import { entriesOf } from './files.ts';
+import type { SettingsGate } from './settings-gate.ts';
 
 export interface Places {
   root: string;
@@ -29,7 +30,13 @@ export class Sources {
   /** Strongest first. */
   readonly files: JsonFile[];
 
-  constructor(places: Places, trusted: boolean, approvals: Approvals, problems: string[]) {
+  constructor(
+    places: Places,
+    trusted: boolean,
+    approvals: Approvals,
+    problems: string[],
+    gate?: SettingsGate,
+  ) {
     this.places = places;
     this.trusted = trusted;
     this.approvals = approvals;
@@ -47,7 +54,7 @@ export class Sources {
       [path.join(root, '.claude', 'settings.json'), 'project'],
       [path.join(userDirectory, 'settings.json'), 'user'],
     ]);
-    this.files = [...paths].flatMap(([file, scope]) => JsonFile.read(file, scope, problems) ?? []);
+    this.files = [...paths].flatMap(([file, scope]) => JsonFile.read(file, scope, problems, { gate }) ?? []);
   }
 
   /** The files that may widen access: a broken one grants nothing. */

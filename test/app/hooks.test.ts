@@ -41,6 +41,43 @@ test("a repository's hook runs only once approved, and a changed command asks ag
   expect(ran()).toBe(true);
 });
 
+test('a ConfigChange hook can keep the settings as they were, also against a change that removes it', async () => {
+  const guard = {
+    ConfigChange: ['project_settings', command('test -e ../open || { echo locked >&2; exit 2; }')],
+  };
+  const { p, w } = await withHooks(guard, { settings: { env: { COLOUR: 'red' } } });
+  const colour = async () => {
+    await w.turn('go', bash('echo $COLOUR > colour.txt'));
+    return p.read('colour.txt').trim();
+  };
+  p.write(settingsWith({}, { env: { COLOUR: 'green' } }));
+  expect([await colour(), await colour()]).toEqual(['red', 'red']);
+  expect(notices(w).filter((text) => /locked|counts as it was/.test(text))).toHaveLength(2);
+
+  fs.writeFileSync(path.join(p.base, 'open'), '');
+  p.write(settingsWith({}, { env: { COLOUR: 'blue' } }));
+  expect(await colour()).toBe('blue');
+});
+
+test('a PermissionRequest hook can refuse or approve a plan', async () => {
+  const p = await project();
+  const w = await openWindow(p, { preferences: { permissionMode: 'plan' } });
+  const judge = ({ tool_input }) => ({
+    hookSpecificOutput: {
+      hookEventName: 'PermissionRequest',
+      decision: tool_input.plan.includes('test')
+        ? { behavior: 'allow' }
+        : { behavior: 'deny', message: 'Add tests.' },
+    },
+  });
+  w.app.addHook(callbackHook('judge', 'PermissionRequest', judge, 'ExitPlanMode'));
+  await w.turn('plan', call('ExitPlanMode', { plan: 'Change it.' }));
+  expect(JSON.stringify(p.api.requests.at(-1))).toContain('Add tests.');
+  expect(w.panel.status.mode).toBe('plan');
+  await w.turn('again', call('ExitPlanMode', { plan: 'Change it, and test it.' }));
+  expect(w.panel.status.mode).toBe('default');
+});
+
 test("what a hook writes is its step's, and is rewound with it", async () => {
   const { p, w } = await withHooks({
     UserPromptSubmit: ['', command('echo p >> prompt.log')],

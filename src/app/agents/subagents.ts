@@ -213,7 +213,7 @@ export class Subagents {
       const text = [kind.initialPrompt, prompt].filter(Boolean).join('\n\n');
       const hasBegun = teammate !== undefined && log.conversation.branch.turn !== null;
       // It has been briefed, and its start hooks have run.
-      if (hasBegun) child.settingsSeen = parent.workspace.settings.fingerprints;
+      child.hasStarted = hasBegun;
       await startTurn(child, hasBegun ? undefined : { text, attachments: [] });
       await child.idle();
       output = outcomeOf(child);

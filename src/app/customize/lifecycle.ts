@@ -18,14 +18,8 @@ export async function startSessionOnce(scope: TurnScope): Promise<void> {
   const { session, signal } = scope;
   const { hooks, conversation, delegation, workspace } = session;
   for (const rules of hooks.rules) session.rights.extend(rules);
-  const previous = session.settingsSeen;
-  const settings = (session.settingsSeen = workspace.settings.fingerprints);
-  if (previous) {
-    for (const [file_path, { source, hash }] of settings) {
-      if (previous.get(file_path)?.hash !== hash) hooks.observe('ConfigChange', { source, file_path });
-    }
-    return;
-  }
+  if (session.hasStarted) return;
+  session.hasStarted = true;
   if (delegation) return startSubagent(scope);
   const known = conversation.branch.setup?.roots;
   for (const directory of workspace.roots.filter((root) => known?.length && !known.includes(root)))
@@ -36,6 +30,25 @@ export async function startSessionOnce(scope: TurnScope): Promise<void> {
     { source: isFork ? 'fork' : conversation.branch.lastReply ? 'resume' : 'startup' },
     signal,
   );
+}
+
+/** Lets the hooks of the settings in force judge what has changed in them since. */
+export async function reviewSettings(session: Session, signal: AbortSignal): Promise<void> {
+  const { hooks, workspace } = session;
+  const released = await workspace.settingsGate.review(async (change, isHeld) => {
+    const { blocked } = await hooks.run('ConfigChange', change, signal);
+    hooks.log();
+    // A change whose hook was stopped waits for the next turn.
+    signal.throwIfAborted();
+    if (blocked === undefined || !isHeld) return true;
+    const text = t(
+      '{0} counts as it was before the change, until it changes again or the window is reloaded.',
+      change.file_path,
+    );
+    session.tellUser({ level: 'warning', text });
+    return false;
+  });
+  if (released) await workspace.reloadSettings();
 }
 
 async function startSubagent(scope: TurnScope): Promise<void> {
@@ -55,7 +68,7 @@ async function startSubagent(scope: TurnScope): Promise<void> {
 
 export async function endSession(session: Session): Promise<void> {
   const { hooks } = session;
-  if (!session.settingsSeen || session.delegation || !hooks.has('SessionEnd')) return;
+  if (!session.hasStarted || session.delegation || !hooks.has('SessionEnd')) return;
   await session.run(async (signal) => {
     await hooks.run('SessionEnd', { reason: 'other' }, signal);
     hooks.log();

@@ -1,7 +1,6 @@
 // An open session: its log, the one piece of work that it may have in hand, and what the panel is told of both.
 import { t } from '@vscode/l10n';
 import type { McpServers } from '../../customize/mcp/servers.ts';
-import type { Settings } from '../../customize/settings.ts';
 import { DEFAULT_MODEL } from '../../model/model.ts';
 import { UserError } from '../../platform/errors.ts';
 import { isInside } from '../../platform/paths.ts';
@@ -71,8 +70,8 @@ export class Session {
   ending?: Ending;
   /** A skill's choices, for the rest of the turn. */
   overrides: { model?: string; effort?: Effort } = {};
-  /** The settings as they were at its last turn in this process. */
-  settingsSeen?: Settings['fingerprints'];
+  /** It has had a turn in this process. */
+  hasStarted = false;
   /** Figures that only the status shows. */
   live: Pick<Status, 'retry' | 'rateLimits'> & { progress: Progress | null; contextWindow?: number } = {
     retry: null,

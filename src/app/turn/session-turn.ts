@@ -9,7 +9,7 @@ import { messageOf, UserError } from '../../platform/errors.ts';
 import type { Notice } from '../../protocol/chat.ts';
 import type { Conversation } from '../../session/conversation.ts';
 import type { RecordOf } from '../../session/records.ts';
-import { compactWithHooks, displayedText, startSessionOnce } from '../customize/lifecycle.ts';
+import { compactWithHooks, displayedText, reviewSettings, startSessionOnce } from '../customize/lifecycle.ts';
 import { repair } from '../session/repair.ts';
 import type { Ending, Session } from '../session/session.ts';
 import { offerProjectSettings } from './approvals.ts';
@@ -71,10 +71,11 @@ export class SessionTurn implements Turn {
     } else {
       await workspace.reloadSettings();
       await workspace.model();
-      await offerProjectSettings(session, signal);
       workspace.store.retry();
-      workspace.startServers();
       await repair(session);
+      await reviewSettings(session, signal);
+      await offerProjectSettings(session, signal);
+      workspace.startServers();
       if (!session.conversation.branch.lastReply)
         await untilAborted(
           workspace.mcp.settled(SERVER_PATIENCE_MS[workspace.host.editor ? 'editor' : 'script']),

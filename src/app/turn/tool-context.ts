@@ -3,6 +3,14 @@ import type { ToolContext } from '../../tools/tool.ts';
 import type { Session } from '../session/session.ts';
 import type { ModelCalls } from './model-calls.ts';
 
+/** A PermissionRequest hook may answer for the user. */
+async function judgePlan(session: Session, plan: string, signal: AbortSignal): ReturnType<Session['ask']> {
+  const request = { tool_name: 'ExitPlanMode', tool_input: { plan } };
+  const { blocked, permission } = await session.hooks.run('PermissionRequest', request, signal);
+  if (blocked !== undefined) return { kind: 'no', reason: blocked };
+  return permission?.behavior === 'allow' ? { kind: 'yes' } : session.ask({ kind: 'plan', plan }, signal);
+}
+
 /** What a tool is given. Until a call overrides them, it has no card to write to and no further access. */
 export function toolContext(session: Session, models: ModelCalls, signal: AbortSignal): ToolContext {
   const { workspace, conversation } = session;
@@ -26,7 +34,7 @@ export function toolContext(session: Session, models: ModelCalls, signal: AbortS
     },
     enterPlanMode: () => session.configure({ mode: 'plan' }),
     async proposePlan(plan) {
-      const reply = await session.ask({ kind: 'plan', plan }, signal);
+      const reply = await judgePlan(session, plan, signal);
       if (reply?.kind !== 'yes')
         return { approved: false, feedback: reply?.kind === 'no' ? reply.reason : undefined };
       if (reply.always || session.rights.mode === 'plan')

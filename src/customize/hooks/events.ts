@@ -36,7 +36,7 @@ const TRAITS = {
   PostCompact: { matches: 'trigger' },
   PreModelSwitch: { blocks: true, timeout: 30 },
   PostModelSwitch: { timeout: 30 },
-  ConfigChange: { matches: 'source' },
+  ConfigChange: { matches: 'source', blocks: true },
   InstructionsLoaded: { matches: 'load_reason' },
   CwdChanged: {},
   DirectoryAdded: {},
