@@ -134,12 +134,12 @@ describe('what a stopped background command changed', () => {
     return call('TaskStop', { task_id: /background as (\w[\w-]*)/.exec(request.text)[1] });
   };
 
-  test('is its own if it was stopped in the turn that started it', async () => {
+  test('is listed unticked, as the user may have been editing in another program', async () => {
     const p = await project();
     const w = await openWindow(p);
     await w.turn('go', server, stopIt(p));
     await w.rewind({ kind: 'rewind', to: { number: 1 }, mode: 'code' });
-    expect(w.panel.preview.files).toMatchObject([{ name: 'made.txt', status: 'own', choice: 'apply' }]);
+    expect(w.panel.preview.files).toMatchObject([{ name: 'made.txt', status: 'unknown', choice: 'keep' }]);
   });
 
   test('is in doubt if the user had the floor meanwhile', async () => {

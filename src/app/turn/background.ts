@@ -4,9 +4,6 @@ import type { Session } from '../session/session.ts';
 import type { Step } from '../session/step.ts';
 import { wake } from './turn.ts';
 
-/** A command that is stopped in its own turn, this soon, has left others no more time than one in the foreground. */
-const ATTENDED_MS = 120_000;
-
 interface BackgroundCall {
   number: number;
   label: string;
@@ -33,14 +30,10 @@ function endText({ label, agent }: BackgroundCall, { killed, isError }: ToolOutp
 export function followInBackground(session: Session, call: BackgroundCall): void {
   const { number, backgroundId, agent, step } = call;
   const release = session.log.hold();
-  const [turn, started] = [session.stopped, Date.now()];
   step.detach();
   const followed = call.done
     .then((output) => {
-      // A subagent and a script stop their commands as their turn ends.
-      const isInTurn = session.stopped === turn || session.delegation || !session.workspace.host.editor;
-      const wasAttended = isInTurn && Date.now() - started < ATTENDED_MS;
-      step.close(output.killed && !wasAttended);
+      step.close(output.killed);
       const files = step.files().then(({ position, changes }) => ({ until: position, changes }));
       session.checkpointer.record(number, files);
       session.conversation.note({
