@@ -11,7 +11,7 @@ import { contextOf, contextTokens, type Prefix } from './context.ts';
 const MAX_RECOVERIES = 3;
 
 /** `shown` is what the user reads in place of its text. */
-export type Reply = ModelReply & { shown?: string };
+type Reply = ModelReply & { shown?: string };
 
 export interface Turn {
   conversation: Conversation;
