@@ -4,7 +4,7 @@ import type {
   MessageParam,
   ToolResultBlockParam,
 } from '@anthropic-ai/sdk/resources/messages';
-import { isThinking } from '../model/cache-marks.ts';
+import { isThinking } from '../model/blocks.ts';
 import { estimateTokens } from '../model/estimate.ts';
 import type { ModelRequest } from '../model/model.ts';
 import type { Branch } from '../session/branch.ts';

@@ -1,7 +1,7 @@
 // Asks the model about its own conversation, outside of it: for a compaction, a summary or a lesson.
 import type { ContentBlockParam, MessageParam } from '@anthropic-ai/sdk/resources/messages';
 import { t } from '@vscode/l10n';
-import { blocksOf } from '../model/cache-marks.ts';
+import { blocksOf } from '../model/blocks.ts';
 import { ModelError, type ModelReply, type ModelRequest } from '../model/model.ts';
 import { UserError } from '../platform/errors.ts';
 import { clipText } from './clip.ts';

@@ -4,19 +4,12 @@ import type {
   MessageParam,
   TextBlockParam,
 } from '@anthropic-ai/sdk/resources/messages';
+import { blocksOf, isThinking } from './blocks.ts';
 
 /** How many blocks before a mark the API still looks for a cached prefix. */
 const LOOKBACK = 20;
 /** The API takes four marks, and the system prompt has one. */
 const MESSAGE_MARKS = 3;
-
-export function blocksOf({ content }: MessageParam): ContentBlockParam[] {
-  return typeof content === 'string' ? [{ type: 'text', text: content }] : content;
-}
-
-export function isThinking(block: ContentBlockParam) {
-  return block.type === 'thinking' || block.type === 'redacted_thinking';
-}
 
 /** Which blocks to mark, by their index among all blocks, and whether for an hour. */
 function chooseMarks(messages: MessageParam[]): Map<number, boolean> {

@@ -8,7 +8,7 @@ import type {
   StopReason,
   Usage as ApiUsage,
 } from '@anthropic-ai/sdk/resources/messages';
-import { blocksOf, isThinking } from './cache-marks.ts';
+import { blocksOf, isThinking } from './blocks.ts';
 import type { ModelEvent, ModelReply } from './model.ts';
 
 /** A block as it arrives. */

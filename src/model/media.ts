@@ -8,7 +8,7 @@ import type {
   TextBlockParam,
 } from '@anthropic-ai/sdk/resources/messages';
 import { imageSize } from 'image-size';
-import { blocksOf, isThinking } from './cache-marks.ts';
+import { blocksOf, isThinking } from './blocks.ts';
 import type { Traits } from './catalog.ts';
 
 type Media = ImageBlockParam | DocumentBlockParam;

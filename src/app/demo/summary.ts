@@ -1,6 +1,6 @@
 import type { MessageParam } from '@anthropic-ai/sdk/resources/messages';
 import { z } from 'zod';
-import { blocksOf } from '../../model/cache-marks.ts';
+import { blocksOf } from '../../model/blocks.ts';
 import { promptsIn } from './transcript.ts';
 
 const Subject = z.object({ file_path: z.string(), command: z.string(), pattern: z.string() }).partial();

@@ -1,7 +1,7 @@
 // What the demo's script can learn from a request.
 import type { MessageParam } from '@anthropic-ai/sdk/resources/messages';
 import { textOf } from '../../agent/context.ts';
-import { blocksOf } from '../../model/cache-marks.ts';
+import { blocksOf } from '../../model/blocks.ts';
 
 export interface CallResult {
   text: string;
