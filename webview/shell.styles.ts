@@ -54,10 +54,9 @@ export const shellStyles = css`
     font-weight: normal;
     text-align: end;
   }
-  @media (max-width: 400px) {
-    h1 {
-      opacity: 0;
-    }
+  /* The view's own heading shows the title. */
+  h1.side {
+    opacity: 0;
   }
   [role='tablist'] {
     display: flex;

@@ -78,7 +78,7 @@ export class Shell extends LitElement {
       ${preview || sessions ? nothing : this.#agentBar()}
       <header ?inert=${preview !== null && !wide.matches}>
         ${wide.matches ? nothing : this.#tabs()}
-        <h1 class="ellipsis" title=${status.title}>${status.title || 'Mulligan'}</h1>
+        <h1 class="ellipsis ${boot.layout}" title=${status.title}>${status.title || 'Mulligan'}</h1>
         ${iconButton('add', t('New session'), () => this.#newSession())} ${this.#sessionsButton()}
         ${
           boot.layout === 'side'

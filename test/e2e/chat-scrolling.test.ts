@@ -65,6 +65,30 @@ test('opens at the newest item and follows what streams in', async () => {
   await expect.poll(distanceToEnd).toBeLessThanOrEqual(1);
 });
 
+test('following goes on when a request closes and a reply arrives within one frame', async () => {
+  await load(600, { parts: { status: { ask: { id: 'ask', ask: SAMPLE_ASKS.command } } } });
+  const updates = [
+    { type: 'addItem', item: textItem('first', 'Before.') },
+    { type: 'status', status: { ask: null } },
+    { type: 'addItem', item: textItem('reply', 'One.\n\nTwo.\n\nThe end.') },
+  ];
+  await log.evaluate(async (box, [first, ...others]) => {
+    const deliver = async (update) => {
+      dispatchEvent(new MessageEvent('message', { data: { t: 'q', m: 'update', a: [[update]] } }));
+      for (let tick = 0; tick < 100; tick++) await Promise.resolve();
+      // A layout, as moving the focus causes. With more room, the browser pulls the scroll position back.
+      box.getBoundingClientRect();
+    };
+    await deliver(first);
+    // That frame scrolls to the end, and the next one reports it.
+    await new Promise(requestAnimationFrame);
+    await scheduler.postTask(() => {}, { priority: 'user-blocking' });
+    for (const update of others) await deliver(update);
+  }, updates);
+  await panel.settle();
+  expect(await distanceToEnd()).toBeLessThanOrEqual(1);
+});
+
 test('the line being read stays put while text streams, and following resumes only at the bottom', async () => {
   await load(600);
   await panel.update({ type: 'addItem', item: textItem('live', 'Start', true) });

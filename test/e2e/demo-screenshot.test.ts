@@ -19,6 +19,7 @@ test('the demo’s rm step shows the files that it deleted and the ways back', a
   await demo.press('Try the demo');
   await editor.panel.getByText('Demo: scripted model').waitFor();
   await demo.runFirstTask();
+  await editor.page.getByRole('heading', { name: 'Mulligan: Scorecard demo' }).waitFor();
   await demo.select('rm -r rounds');
   await editor.setPanelWidth(860);
 

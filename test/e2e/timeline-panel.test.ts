@@ -83,6 +83,12 @@ describe('a row', () => {
 });
 
 describe('a selected step', () => {
+  test('on another branch offers no summary', async () => {
+    await show();
+    await row(7).click();
+    expect(await button('Summarize from here').isDisabled()).toBe(true);
+  });
+
   test('goes back to just before it, or with the switch to just after, and the rail marks what goes', async () => {
     await show();
     await row(11).click();

@@ -28,6 +28,8 @@ const MARGIN = 1000;
 const MAX_ITEMS = 500;
 /** Scrolling down to within this many pixels of the end follows it again. */
 const NEAR_END = 24;
+/** How long after the user's wheel, key or finger a scroll counts as theirs. */
+const INPUT_MS = 500;
 
 @customElement('mulligan-transcript')
 export class Transcript extends LitElement {
@@ -50,7 +52,9 @@ export class Transcript extends LitElement {
   readonly #list = new ItemList();
   /** What the user has opened or closed. It outlives the row. */
   readonly #opened = new Map<string, boolean>();
-  #scrollTop = 0;
+  /** The scroll position, and the furthest possible one, when last seen. */
+  #seen = { top: 0, furthest: 0 };
+  #lastInput = -Infinity;
   #loading?: Promise<boolean>;
 
   constructor() {
@@ -64,6 +68,9 @@ export class Transcript extends LitElement {
     const observer = new ResizeObserver(() => this.#onResize());
     observer.observe(this.scroller);
     observer.observe(this.rows);
+    for (const type of ['wheel', 'keydown', 'pointerdown', 'touchmove']) {
+      this.scroller.addEventListener(type, () => (this.#lastInput = performance.now()), { passive: true });
+    }
   }
 
   /** Shows the newest item, and stays with it. */
@@ -111,10 +118,21 @@ export class Transcript extends LitElement {
     return this.end < this.#list.items.length ? Infinity : scrollHeight - scrollTop - clientHeight;
   }
 
+  #notePosition(): void {
+    const { scrollHeight, scrollTop, clientHeight } = this.scroller;
+    this.#seen = { top: scrollTop, furthest: scrollHeight - clientHeight };
+  }
+
   #onScroll(): void {
-    const moved = this.scroller.scrollTop - this.#scrollTop;
-    this.#scrollTop = this.scroller.scrollTop;
-    if (moved < 0 && this.#distanceToEnd > 1) this.following = false;
+    const before = this.#seen;
+    this.#notePosition();
+    const moved = this.#seen.top - before.top;
+    // The browser also scrolls up by itself, when for a moment there is less to scroll through.
+    const byUser =
+      this.#seen.furthest === before.furthest ||
+      performance.now() - this.#lastInput < INPUT_MS ||
+      this.scroller.matches(':active');
+    if (moved < 0 && byUser && this.#distanceToEnd > 1) this.following = false;
     else if (moved > 0 && this.#distanceToEnd < NEAR_END) this.following = true;
     this.#fit();
   }
@@ -123,7 +141,7 @@ export class Transcript extends LitElement {
     if (this.#distanceToEnd <= 1) this.following = true;
     if (this.following) {
       this.scroller.scrollTop = this.scroller.scrollHeight;
-      this.#scrollTop = this.scroller.scrollTop;
+      this.#notePosition();
     }
     requestAnimationFrame(() => this.#fit());
   }
@@ -179,7 +197,7 @@ export class Transcript extends LitElement {
     await this.updateComplete;
     requestAnimationFrame(() => {
       this.rows.querySelector('.marked')?.scrollIntoView({ block: rendered ? 'nearest' : 'center' });
-      this.#scrollTop = this.scroller.scrollTop;
+      this.#notePosition();
       this.#onResize();
     });
   }

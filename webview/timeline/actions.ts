@@ -42,6 +42,7 @@ export function actionsAt(node: TimelineNode, to: Point): { main: Action; common
         glyph: 'fold-down',
         label: t('Summarize from here'),
         hint: t('A summary replaces what came later. Files stay as they are.'),
+        disabled: !node.onBranch,
         run: rewind('summarize'),
       },
     ],

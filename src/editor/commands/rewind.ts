@@ -55,8 +55,8 @@ async function pickMode(node: TimelineNode, before: boolean): Promise<RewindRequ
     { mode: 'both', label: `$(history) ${t('Rewind code and conversation')}` },
     { mode: 'conversation', label: `$(comment-discussion) ${t('Rewind conversation only')}` },
     { mode: 'code', label: `$(code) ${t('Rewind code only')}` },
-    { mode: 'summarize', label: `$(fold) ${t('Summarize from here')}` },
   ];
+  if (node.onBranch) items.push({ mode: 'summarize', label: `$(fold) ${t('Summarize from here')}` });
   if (node.kind === 'tool') {
     const other = before ? t('Go to just after this step instead') : t('Go to just before this step instead');
     items.push({ label: '', kind: vscode.QuickPickItemKind.Separator }, { label: `$(arrow-swap) ${other}` });

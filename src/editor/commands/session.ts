@@ -41,7 +41,7 @@ export async function exportSession({ live }: Services): Promise<void> {
   const file = await pickExportFile('session.mulligan');
   if (!file) return;
   await withCancel(t('Exporting the session…'), (signal) => app.exportSession(file, { signal }));
-  inform(t('The session has been exported to {0}.', file));
+  inform(t('The session has been exported to {0}, without what commands printed.', file));
 }
 
 export async function importSession({ live, panels }: Services): Promise<void> {
