@@ -67,11 +67,13 @@ test('rewinding code and conversation to the rm step brings the files back, and 
   expect(undone.text).not.toContain('Try again');
 });
 
-test('Cancel changes nothing, and closes the diff', async () => {
+test('the preview has the keyboard, and Cancel changes nothing and closes the diff', async () => {
   const { bad } = await goWrong();
   await ui.select('Round the total');
   await ui.press('Rewind code and conversation');
   await expect.poll(ui.multiDiffFiles).toContain('cart.js');
+  const heading = ui.preview.getByRole('heading', { level: 2 });
+  await expect.poll(() => heading.evaluate((it) => document.hasFocus() && it.matches(':focus'))).toBe(true);
   await ui.preview.getByRole('button', { name: 'Cancel' }).click();
   await expect.poll(ui.multiDiffFiles).toEqual([]);
   expect(ui.tree()).toEqual(bad);
