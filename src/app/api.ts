@@ -36,6 +36,8 @@ export interface App {
   addHook(hook: Hook): () => void;
   /** MCP resources that `@query` could mean. */
   suggestResources(query: string): Attachment[];
+  /** Where the session on show works, if that is a worktree. */
+  readonly worktreeRoot: string | undefined;
   noteEditorSave(path: string): void;
   readContent(hash: string): Promise<Uint8Array>;
 
@@ -53,7 +55,7 @@ export interface App {
   /** The list and the patch, from one look at the files. */
   diff(range: Range): Promise<{ files: ChangedFile[]; patch: string }>;
   exportSession(file: string, options?: ExportOptions): Promise<void>;
-  importSession(file: string): Promise<void>;
+  importSession(file: string, signal?: AbortSignal): Promise<void>;
   /** Histories of moved or re-rooted folders that this workspace could adopt. */
   adoptable(): Promise<{ directory: string; roots: string[]; lastUsed: number }[]>;
   /** Adopts one, or with nothing declines them all. */

@@ -66,6 +66,10 @@ class Mulligan implements App {
     return this.#sessions ? suggestResources(this.#sessions.workspace, query) : [];
   }
 
+  get worktreeRoot(): string | undefined {
+    return this.#sessions?.shown.workspace.worktree?.root;
+  }
+
   noteEditorSave(path: string): void {
     const home = this.#sessions?.workspace;
     const workspace = home?.places.findLast(({ roots }) => isInside(roots[0], path)) ?? home;
@@ -131,8 +135,8 @@ class Mulligan implements App {
     await exportSession(await this.#main(), file, options);
   }
 
-  async importSession(file: string): Promise<void> {
-    await (await this.#start()).import(file);
+  async importSession(file: string, signal = new AbortController().signal): Promise<void> {
+    await (await this.#start()).import(file, signal);
   }
 
   async adoptable() {

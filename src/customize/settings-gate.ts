@@ -27,7 +27,7 @@ export class SettingsGate {
   /** Puts each change to `allows` once. Gives whether the settings have to be read again. */
   async review(allows: (change: SettingsChange, isHeld: boolean) => Promise<boolean>): Promise<boolean> {
     let released = false;
-    for (const [file, change] of [...this.#unheard]) {
+    for (const [file, change] of this.#unheard) {
       const text = this.#seen.get(file);
       const isHeld = text !== this.#inForce.get(file);
       const isAllowed = await allows(change, isHeld);

@@ -41,7 +41,7 @@ export class Mulligan implements Services {
     const activeEditor = (): Update => ({ type: 'activeEditor', attachment: front.attachment });
     const front: FrontEditor = new FrontEditor(() => this.panels.send(activeEditor()));
     const mentions = new Mentions(async (query) => (await this.live.get()).suggestResources(query));
-    const ownRequests = editorRequests(front, mentions);
+    const ownRequests = editorRequests(front, mentions, async () => (await this.live.get()).worktreeRoot);
 
     this.diffs = new Diffs({
       readContent: async (hash) => (await this.live.get()).readContent(hash),

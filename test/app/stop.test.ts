@@ -127,6 +127,20 @@ test.each([
   expect(p.api.requests).toHaveLength(length);
 });
 
+test('an import that is cancelled while the store is busy adds no session', async () => {
+  const p = await project({ 'a.txt': 'a\n' });
+  const w = await openWindow(p);
+  await w.turn('go', write('made.txt', 'made\n'));
+  const file = p.path('../session.mulligan');
+  await w.app.exportSession(file);
+  const release = await blockStore(p);
+  await expect(w.app.importSession(file, AbortSignal.timeout(500))).rejects.toThrow(/abort/);
+  release();
+  expect(await w.listSessions({ query: '' })).toHaveLength(1);
+  await w.app.importSession(file);
+  expect(await w.listSessions({ query: '' })).toHaveLength(2);
+});
+
 describe('what a stopped background command changed', () => {
   const server = bash('echo x > made.txt; sleep 600', { run_in_background: true });
   const stopIt = (p) => async (request) => {

@@ -69,9 +69,11 @@ test("a worktree's changes come back through the preview", async () => {
   await ui.turn(
     '/worktree Edit them',
     bash("for f in both.txt clash.txt; do sed 's/one/agent/' $f > tmp && mv tmp $f; done"),
-    write('new.txt', 'new\n'),
+    [say('Now `./both.txt:1` is done.'), write('new.txt', 'new\n')],
   );
   await ui.screenshot('worktree-session', 'panel');
+  await ui.panel.getByRole('link', { name: './both.txt:1' }).click();
+  await ui.page.locator('.editor-instance .view-line').getByText('agent').waitFor();
   expect(ui.read('both.txt')).toBe(original);
   ui.write('both.txt', original.replace('five', 'mine'));
   ui.write('clash.txt', original.replace('one', 'mine'));

@@ -149,8 +149,8 @@ export class Sessions {
     await beginFork(fork, source, point);
   }
 
-  async import(file: string): Promise<void> {
-    this.#show(await this.#load(await importLog(this.workspace, file)));
+  async import(file: string, signal: AbortSignal): Promise<void> {
+    this.#show(await this.#load(await importLog(this.workspace, file, signal)));
   }
 
   async rename(id: string, title: string): Promise<void> {

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { t } from '@vscode/l10n';
+import { untilAborted } from '../../platform/abort.ts';
 import { LOG_VERSION, type LogRecord } from '../../session/records.ts';
 import type { SessionLog } from '../../session/session-log.ts';
 import { agentLog } from '../agents/subagents.ts';
@@ -8,17 +9,25 @@ import type { Exported } from './export-file.ts';
 import { newLog } from './fork.ts';
 import { localized, portable } from './portable.ts';
 
-export async function importLog(workspace: Workspace, file: string): Promise<SessionLog> {
-  const exported = await (await import('./export-file.ts')).readExport(file);
+export async function importLog(
+  workspace: Workspace,
+  file: string,
+  signal: AbortSignal,
+): Promise<SessionLog> {
+  const exported = await untilAborted((await import('./export-file.ts')).readExport(file), signal);
   const log = newLog(workspace);
   const importId = randomUUID();
   const history = Buffer.from(exported.history, 'base64');
-  await workspace.withStore((store) => store.importHistory(importId, log.id, history));
+  const stored = workspace.withStore((store) => store.importHistory(importId, log.id, history));
   try {
+    await untilAborted(stored, signal);
     writeImport(workspace, log, exported, importId);
   } catch (error) {
     log.delete();
-    await workspace.withStore((store) => store.forget(log.id));
+    // The store may be busy for long, and a history that it refused has left nothing behind.
+    void stored
+      .then(() => workspace.withStore((store) => store.forget(log.id)))
+      .catch((late: unknown) => late !== error && workspace.report(late));
     throw error;
   }
   return log;

@@ -48,7 +48,7 @@ export async function importSession({ live, panels }: Services): Promise<void> {
   const [file] = (await vscode.window.showOpenDialog({ title: t('Import Session') })) ?? [];
   if (!file) return;
   const app = await live.get();
-  await withProgress(t('Importing the session…'), () => app.importSession(file.fsPath));
+  await withCancel(t('Importing the session…'), (signal) => app.importSession(file.fsPath, signal));
   await panels.reveal({ type: 'show', view: 'chat' });
 }
 

@@ -16,12 +16,16 @@ const ACTION_COMMANDS = {
   openInTab: 'mulligan.openInTab',
 };
 
-export function editorRequests(front: FrontEditor, mentions: Mentions): EditorRequests {
+export function editorRequests(
+  front: FrontEditor,
+  mentions: Mentions,
+  worktreeRoot: () => Promise<string | undefined>,
+): EditorRequests {
   return {
     async runAction({ action }) {
       await vscode.commands.executeCommand(ACTION_COMMANDS[action]);
     },
-    openFile,
+    openFile: async (request) => openFile(request, await worktreeRoot()),
     openLink: ({ url }) => openLink(url),
     copyText: async ({ text }) => vscode.env.clipboard.writeText(text),
     async insertCode({ text }) {
@@ -29,14 +33,17 @@ export function editorRequests(front: FrontEditor, mentions: Mentions): EditorRe
       const inserted = await editor?.edit((edit) => edit.replace(editor.selection, text));
       if (!inserted) throw new UserError(t('Open a file and put the cursor where the code should go.'));
     },
-    openInTerminal,
+    openInTerminal: async ({ command }) => openInTerminal(command, await worktreeRoot()),
     suggestMentions: ({ query }) => mentions.suggest(query),
     attachUris: ({ uris }) => Promise.all(uris.map(droppedFile).map(pathAttachment)),
   };
 }
 
-async function openFile({ path: name, line }: { path: string; line?: number }): Promise<void> {
-  const roots = workspaceRoots();
+async function openFile(
+  { path: name, line }: { path: string; line?: number },
+  worktree?: string,
+): Promise<void> {
+  const roots = worktree === undefined ? workspaceRoots() : [worktree];
   // With several folders, a shown path starts with its folder's name.
   const bases = roots.length > 1 ? [...roots, ...roots.map((root) => path.dirname(root))] : roots;
   const file = bases.map((base) => path.resolve(base, name)).find((candidate) => existsSync(candidate));
@@ -49,8 +56,8 @@ async function openFile({ path: name, line }: { path: string; line?: number }): 
   });
 }
 
-async function openInTerminal({ command }: { command: string }): Promise<void> {
-  const terminal = vscode.window.createTerminal({ name: 'Mulligan' });
+async function openInTerminal(command: string, cwd?: string): Promise<void> {
+  const terminal = vscode.window.createTerminal({ name: 'Mulligan', cwd });
   terminal.show();
   // A typed line break would run what came before it.
   if (!/\p{Cc}/u.test(command.trim())) return terminal.sendText(command.trim(), false);
