@@ -112,14 +112,17 @@ export function unpack(chain: Chain, links = new Map<number, Buffer>()): Unpacke
 
 export interface UnpackedPair {
   hasBefore: boolean;
+  /** It shares its buffer with nothing, so it can be moved to another thread and freed there. */
   after?: Uint8Array;
 }
 
 /** Checks two versions of one file, for the price of one where they share their bases, and keeps only the second. */
 export function unpackPair(before: Chain, after: Chain): UnpackedPair {
   const links = new Map<number, Buffer>();
-  const pair = { hasBefore: unpack(before, links) !== undefined, after: unpack(after, links)?.bytes };
-  for (const bytes of links.values()) if (bytes !== pair.after) free(bytes);
+  const hasBefore = unpack(before, links) !== undefined;
+  const wanted = unpack(after, links)?.bytes;
+  const pair = { hasBefore, after: wanted && new Uint8Array(wanted) };
+  for (const bytes of links.values()) free(bytes);
   return pair;
 }
 

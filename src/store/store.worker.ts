@@ -25,6 +25,7 @@ import { blame, history } from './blame.ts';
 import { Engine, type StoreOptions } from './engine.ts';
 import { withLimits } from './limits.ts';
 import { clear, pruneNow, pruneWhenDue, relink, status, verify } from './maintenance.ts';
+import { unpackPair } from './packing.ts';
 import { problemOf, StoreProblem, type Problem } from './problems.ts';
 import { changes, changesAcross } from './queries.ts';
 import { forget, retain } from './retention.ts';
@@ -63,13 +64,14 @@ async function scan(id: number, reports: boolean) {
 
 function read(hash: string): Uint8Array {
   const { contents, db } = engine().parts;
-  const bytes = engine().restores.draft(hash) ?? contents.find(hash);
+  const draft = engine().restores.draft(hash);
+  // Each has a buffer to itself, as sending a view would send all that is behind it.
+  const bytes = draft ? new Uint8Array(draft) : unpackPair([], contents.chain(hash)).after;
   if (!bytes)
     throw new StoreProblem(
       contents.has(hash) ? { code: 'damaged', directory: db.directory } : { code: 'pruned' },
     );
-  // A copy, as sending a view would send all of the buffer behind it.
-  return new Uint8Array(bytes);
+  return bytes;
 }
 
 async function close(): Promise<void> {

@@ -474,3 +474,19 @@ describe('an exact restore', () => {
     expect([p.read('old.txt'), p.read('later.txt')]).toEqual(['changed before', 'later']);
   });
 });
+
+it('a restore is exact for many files at once, whatever their size and however their versions are stored', async () => {
+  const sizes = [0, 1, 12, 40, 300, 900, 3000];
+  const files = Array.from({ length: 1400 }, (_, index) => [
+    `d${index % 9}/${index}.txt`,
+    `${index}\n`.repeat(index % 2) + numbered(sizes[index % sizes.length]),
+  ]);
+  const p = await project(Object.fromEntries(files));
+  const states = [{ target: p.start, tree: p.tree() }];
+  for (const command of ["sed -i '1s/^/a/' */*.txt", "sed -i '$s/$/b/' */*.txt", "sed -i '2d' */*.txt"])
+    states.push({ target: await p.agent.run(command), tree: p.tree() });
+  for (const index of [2, 1, 3, 0]) {
+    await p.agent.rewind(states[index].target);
+    expect(p.tree()).toEqual(states[index].tree);
+  }
+});

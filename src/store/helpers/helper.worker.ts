@@ -1,4 +1,4 @@
-import { isMarkedAsUntransferable, parentPort } from 'node:worker_threads';
+import { parentPort } from 'node:worker_threads';
 import { sweep, type Watched } from '../scan/stamps.ts';
 import type { Job, Result, Task } from './tasks.ts';
 
@@ -10,8 +10,8 @@ const folders = new Map<number, Watched>();
 let working = Promise.resolve();
 
 function movableBuffer(result: Result<Task>): ArrayBuffer[] {
-  const buffer = ('state' in result ? result.packed?.data : result.after)?.buffer as ArrayBuffer | undefined;
-  return buffer && !isMarkedAsUntransferable(buffer) ? [buffer] : [];
+  const bytes = 'state' in result ? result.packed?.data : result.after;
+  return bytes ? [bytes.buffer as ArrayBuffer] : [];
 }
 
 parentPort?.on('message', (request: HelperRequest) => {

@@ -33,5 +33,6 @@ function checked({ db, contents }: Parts, { path, before, after }: Write, found?
     if ('bytes' in file) db.transaction('durable', () => contents.put(file.bytes));
     contents.read(before.hash, path);
   }
-  return after.type === 'file' ? (found?.after ?? contents.read(after.hash, path)) : undefined;
+  if (after.type !== 'file') return undefined;
+  return found?.after?.length === after.size ? found.after : contents.read(after.hash, path);
 }
