@@ -133,6 +133,7 @@ test.each(['the timeline', 'the palette'])(
     ui.api.reply([say('In short'), gate]);
     const pick = (text) => ui.quickInput.locator('.monaco-list-row', { hasText: text }).click();
     if (from === 'the palette') {
+      await ui.show('Timeline');
       await ui.runCommand('Mulligan: Rewind…');
       for (const choice of ['Tidy up', 'Summarize from here']) await pick(choice);
     } else {
@@ -144,8 +145,11 @@ test.each(['the timeline', 'the palette'])(
       name: 'Cancel',
     });
     await cancel.waitFor();
+    await ui.timeline.getByRole('button', { name: 'Cancel' }).waitFor();
     await ui.screenshot(`summary from ${from}`);
     await cancel.click();
+    // A notification goes before the extension hears of the click, so the timeline tells when it has.
+    await ui.timeline.getByRole('button', { name: 'Cancel' }).waitFor({ state: 'detached' });
     await cancel.waitFor({ state: 'detached' });
     gate.release();
     await ui.show('Chat');
