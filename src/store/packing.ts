@@ -34,8 +34,17 @@ export function asBuffer(bytes: Uint8Array): Buffer {
 /** Frees bytes that nothing else shares. Left to the collector, a snapshot's buffers cost time and much memory. */
 export function free(bytes: Uint8Array): void {
   const buffer = bytes.buffer as ArrayBuffer;
-  // Node marks the pool that small buffers are cut from.
-  if (!buffer.detached && !isMarkedAsUntransferable(buffer)) buffer.transfer(0);
+  if (!buffer.detached && !isPooled(bytes)) buffer.transfer(0);
+}
+
+/** The same bytes, in a buffer that can be moved to another thread and freed there. */
+export function unshared(bytes: Uint8Array): Uint8Array {
+  return isPooled(bytes) ? new Uint8Array(bytes) : bytes;
+}
+
+/** Node cuts small buffers from a pool, which it marks. A copy of the pool in another thread has no mark. */
+function isPooled({ buffer }: Uint8Array): boolean {
+  return isMarkedAsUntransferable(buffer);
 }
 
 export function compress(bytes: Uint8Array): Pick<Packed, 'compressed' | 'data'> {
@@ -112,7 +121,6 @@ export function unpack(chain: Chain, links = new Map<number, Buffer>()): Unpacke
 
 export interface UnpackedPair {
   hasBefore: boolean;
-  /** It shares its buffer with nothing, so it can be moved to another thread and freed there. */
   after?: Uint8Array;
 }
 
@@ -121,9 +129,8 @@ export function unpackPair(before: Chain, after: Chain): UnpackedPair {
   const links = new Map<number, Buffer>();
   const hasBefore = unpack(before, links) !== undefined;
   const wanted = unpack(after, links)?.bytes;
-  const pair = { hasBefore, after: wanted && new Uint8Array(wanted) };
-  for (const bytes of links.values()) free(bytes);
-  return pair;
+  for (const bytes of links.values()) if (bytes !== wanted) free(bytes);
+  return { hasBefore, after: wanted && unshared(wanted) };
 }
 
 export function pack(bytes: Buffer, hash: string, previous?: Unpacked): Packed {

@@ -65,7 +65,6 @@ async function scan(id: number, reports: boolean) {
 function read(hash: string): Uint8Array {
   const { contents, db } = engine().parts;
   const draft = engine().restores.draft(hash);
-  // Each has a buffer to itself, as sending a view would send all that is behind it.
   const bytes = draft ? new Uint8Array(draft) : unpackPair([], contents.chain(hash)).after;
   if (!bytes)
     throw new StoreProblem(
@@ -156,7 +155,12 @@ export interface ProblemCause {
 }
 
 const caller = createBirpc<CallerFunctions, WorkerFunctions>(functions, {
-  post: (message) => parentPort?.postMessage(message),
+  // Bytes that are returned are the caller's from then on.
+  post: (message: { r?: unknown }) =>
+    parentPort?.postMessage(
+      message,
+      message.r instanceof Uint8Array ? [message.r.buffer as ArrayBuffer] : [],
+    ),
   on: (listener) => parentPort?.on('message', listener),
   eventNames: ['progress'],
   resolver:

@@ -7,7 +7,7 @@ import { contentHash } from '../platform/hash.ts';
 import type { FileState, Ownership, Position } from './api.ts';
 import { hashesOf, type CarriedFile } from './imports.ts';
 import { LARGEST_FILE } from './limits.ts';
-import { asBuffer, compress, expand, fromDelta, makeDelta } from './packing.ts';
+import { asBuffer, compress, expand, fromDelta, makeDelta, unshared } from './packing.ts';
 import type { Parts } from './parts.ts';
 import { beginningOf, ignoredAtAnyTime, sessionsOf } from './privacy.ts';
 import { problemOf, StoreProblem } from './problems.ts';
@@ -110,7 +110,7 @@ export function exportHistory(parts: Parts, own: Ownership): Uint8Array {
     previous = bytes;
   }
   const body = Buffer.concat(chunks);
-  return Buffer.concat([checksum(body), body]);
+  return unshared(Buffer.concat([checksum(body), body]));
 }
 
 function touchedFiles(parts: Parts, own: Ownership, from: Position): CarriedFile[] {
