@@ -102,7 +102,10 @@ export class Helpers {
   }
 
   async close(): Promise<void> {
-    await Promise.all([...(this.#helpers ?? [])].map(({ worker }) => worker.terminate()));
+    const helpers = [...(this.#helpers ?? [])];
+    // What a cancelled scan left with them is not to be done over.
+    for (const { waiting } of helpers) waiting.length = 0;
+    await Promise.all(helpers.map(({ worker }) => worker.terminate()));
   }
 }
 
