@@ -24,12 +24,14 @@ export async function refresh(parts: Parts, paths: string[] | undefined): Promis
 }
 
 export async function changes(parts: Parts, query: ChangeQuery): Promise<FileChange[]> {
-  const { paths, importId } = query;
-  const touched =
-    importId === undefined
-      ? await journalChanges(parts, query)
-      : (await importedChanges(parts, query, importId)).filter(({ path }) => !paths || isWithin(paths, path));
-  return counted(parts, touched);
+  const { from, to, paths, importId } = query;
+  if (importId === undefined) return counted(parts, await journalChanges(parts, query));
+  if (to === 'now') return changesAcross(parts, { position: from, importId }, to, paths);
+  const touched = importedChanges(parts, importId, from, to);
+  return counted(
+    parts,
+    touched.filter(({ path }) => !paths || isWithin(paths, path)),
+  );
 }
 
 export async function changesAcross(
@@ -103,19 +105,12 @@ async function journalChanges(parts: Parts, query: ChangeQuery): Promise<Touched
     }));
 }
 
-async function importedChanges(
-  parts: Parts,
-  { from, to }: ChangeQuery,
-  importId: string,
-): Promise<Touched[]> {
-  const carried = loadImport(parts.db, importId).rows;
-  if (to === 'now') await observe(parts, carried.keys());
-  const { tip } = parts.journal;
-  const [low, high] = to === 'now' ? [from, Infinity] : [Math.min(from, to), Math.max(from, to)];
-  return [...carried].map(([path, rows]) => ({
+function importedChanges({ db }: Parts, importId: string, from: Position, to: Position): Touched[] {
+  const [low, high] = [Math.min(from, to), Math.max(from, to)];
+  return [...loadImport(db, importId).rows].map(([path, rows]) => ({
     path,
     before: trailOf(rows, from).start,
-    after: to === 'now' ? parts.journal.stateAt(path, tip) : trailOf(rows, to).start,
+    after: trailOf(rows, to).start,
     rows: rows.filter(({ position, found }) => !found && position > low && position <= high),
   }));
 }
