@@ -14,8 +14,6 @@ import {
 } from './records.ts';
 import { ReviewMarks } from './review-marks.ts';
 
-export type { Checkpoint };
-
 /** An entry in the tree. */
 interface Place {
   entry: Entry;

@@ -4,7 +4,7 @@ import { t } from '@vscode/l10n';
 import { UserError } from '../../platform/errors.ts';
 import { displayPath } from '../../platform/paths.ts';
 import type { Range } from '../../protocol/timeline.ts';
-import type { Checkpoint } from '../../session/conversation.ts';
+import type { Checkpoint } from '../../session/checkpoint.ts';
 import type { ChangeQuery, FileChange, FileState, Side } from '../../store/api.ts';
 import { decodeText } from '../../text/encoding.ts';
 import type { Content, FileDiff } from '../host.ts';

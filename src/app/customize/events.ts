@@ -1,7 +1,7 @@
 // The hook events that follow from what a session logs.
 import type { HookInput } from '../../customize/hooks/config.ts';
 import type { Todo } from '../../protocol/interaction.ts';
-import type { Checkpoint } from '../../session/conversation.ts';
+import type { Checkpoint } from '../../session/checkpoint.ts';
 import type { LogRecord } from '../../session/records.ts';
 import type { Session } from '../session/session.ts';
 

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { t } from '@vscode/l10n';
 import { UserError } from '../../platform/errors.ts';
 import { displayPath } from '../../platform/paths.ts';
-import type { Checkpoint } from '../../session/conversation.ts';
+import type { Checkpoint } from '../../session/checkpoint.ts';
 import type { RecordOf } from '../../session/records.ts';
 import type { Author, FileChoice, PlannedFile, Position, RestoreRequest, StepRef } from '../../store/api.ts';
 import { createToolbox } from '../../tools/index.ts';

@@ -2,7 +2,7 @@
 import { t } from '@vscode/l10n';
 import { UserError } from '../../platform/errors.ts';
 import type { Point } from '../../protocol/timeline.ts';
-import type { Checkpoint } from '../../session/conversation.ts';
+import type { Checkpoint } from '../../session/checkpoint.ts';
 import type { RestoreTarget } from '../../store/api.ts';
 import type { Session } from '../session/session.ts';
 

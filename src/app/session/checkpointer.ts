@@ -3,7 +3,7 @@ import { t } from '@vscode/l10n';
 import { untilAborted } from '../../platform/abort.ts';
 import { messageOf } from '../../platform/errors.ts';
 import type { ChangeSize } from '../../protocol/timeline.ts';
-import type { Checkpoint } from '../../session/conversation.ts';
+import type { Checkpoint } from '../../session/checkpoint.ts';
 import type { Files, Mark } from '../../session/records.ts';
 import type { Capture, FileChange } from '../../store/api.ts';
 import { isByOthers } from '../view/authors.ts';

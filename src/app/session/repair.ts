@@ -4,7 +4,7 @@ import { t } from '@vscode/l10n';
 import { INTERRUPTED_CALL, textBlock } from '../../agent/context.ts';
 import { messageOf } from '../../platform/errors.ts';
 import { displayPath } from '../../platform/paths.ts';
-import type { Checkpoint } from '../../session/conversation.ts';
+import type { Checkpoint } from '../../session/checkpoint.ts';
 import type { Files, RecordOf } from '../../session/records.ts';
 import { GENERAL_AGENT } from '../../tools/agent.ts';
 import { completeRewind, mismatchText } from '../rewind/aftermath.ts';

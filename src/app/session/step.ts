@@ -7,7 +7,8 @@ import { messageOf } from '../../platform/errors.ts';
 import { displayPath, isInside } from '../../platform/paths.ts';
 import type { AgentRef } from '../../protocol/chat.ts';
 import type { Files } from '../../session/records.ts';
-import type { Capture, FileState, Ownership, StepRef, StepScope } from '../../store/api.ts';
+import type { Capture, Ownership, StepRef, StepScope } from '../../store/api.ts';
+import { hashOf } from '../../store/states.ts';
 import type { PreparedCall } from '../../tools/tool.ts';
 import { unsavedFiles } from '../rewind/unsaved.ts';
 import { uncoveredText } from '../view/authors.ts';
@@ -194,7 +195,6 @@ export class Step {
         ? await workspace.withStore((store) => store.changes({ from, to: last.position, own }))
         : undefined;
     const changes = listed ? sizeOf(listed) : last.own;
-    const hashOf = (state: FileState) => (state.type === 'file' ? state.hash : undefined);
     const before = new Set(this.#opening.skipped.map(({ path }) => path));
     const missed = last.skipped.filter(({ path }) => !before.has(path));
     const notSaved = missed.map((skipped) => this.#notSavedText(skipped));

@@ -1,7 +1,7 @@
 import { t } from '@vscode/l10n';
 import { untilAborted } from '../../platform/abort.ts';
 import { UserError } from '../../platform/errors.ts';
-import type { Checkpoint } from '../../session/conversation.ts';
+import type { Checkpoint } from '../../session/checkpoint.ts';
 import type { SessionLog } from '../../session/session-log.ts';
 import { agentLog } from '../agents/subagents.ts';
 import type { Session } from '../session/session.ts';

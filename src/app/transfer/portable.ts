@@ -1,7 +1,7 @@
 // A log's records on their way out of one workspace and into another.
 import path from 'node:path';
 import { isInside } from '../../platform/paths.ts';
-import type { Checkpoint } from '../../session/conversation.ts';
+import type { Checkpoint } from '../../session/checkpoint.ts';
 import { isEntry, type LogRecord } from '../../session/records.ts';
 
 /** All that is known of these checkpoints, for a copy of their entries. `lost` says why one has no files there. */

@@ -2,7 +2,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { displayPath } from '../../platform/paths.ts';
 import type { TimelineFilter, TimelinePage } from '../../protocol/timeline.ts';
-import type { Checkpoint } from '../../session/conversation.ts';
+import type { Checkpoint } from '../../session/checkpoint.ts';
 import type { Session } from '../session/session.ts';
 import { failureOf, labelOf, nodeOf } from './timeline.ts';
 

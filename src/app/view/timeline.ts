@@ -3,7 +3,7 @@ import { t } from '@vscode/l10n';
 import { failureForUser } from '../../agent/recovery/failure-text.ts';
 import { displayPath } from '../../platform/paths.ts';
 import type { ChangeSize, TimelineNode } from '../../protocol/timeline.ts';
-import type { Checkpoint } from '../../session/conversation.ts';
+import type { Checkpoint } from '../../session/checkpoint.ts';
 import { clipEnd } from '../../text/clip.ts';
 import type { Session } from '../session/session.ts';
 import { headText } from './authors.ts';

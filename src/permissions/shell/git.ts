@@ -1,4 +1,4 @@
-import { as, nothingIf, type Effects, type FileUse } from './program.ts';
+import { as, nothingIf, orHere, type Effects, type FileUse } from './program.ts';
 import { flagValues, hasFlag, literal, splitArguments, texts, type Arguments, type Word } from './words.ts';
 
 const GLOBAL_VALUED = '-C -c --git-dir --work-tree --namespace --config-env';
@@ -77,9 +77,12 @@ function shown({ subcommand, args }: GitCall): FileUse[] {
     ...args.operands.slice(searches && !hasFlag(args, '-e -f') ? 1 : 0),
     ...flagValues(args, '-L -f'),
   ].filter(({ text }) => !EXCLUSION.test(text));
-  if (searches && named.length === 0) named.push(literal('.'));
   const skipsIgnored = !hasFlag(args, '--no-index --no-exclude-standard');
-  return as('read', named, searches || !skipsIgnored ? { skipsIgnored } : undefined);
+  return as(
+    'read',
+    searches ? orHere(named) : named,
+    searches || !skipsIgnored ? { skipsIgnored } : undefined,
+  );
 }
 
 /** The working files that it names in order to change them. */

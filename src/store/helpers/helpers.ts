@@ -23,7 +23,7 @@ interface Helper {
 }
 
 /** The jobs for some files, and what the store's thread does with their results. */
-export interface Batch<Name extends Task> {
+interface Batch<Name extends Task> {
   jobs: Job<Name>[];
   absorb(results: Result<Name>[]): void;
 }
